@@ -1,0 +1,1 @@
+"""The built-in pipelines and bingo rules, as YAML."""

@@ -1,0 +1,3 @@
+from gridtally.cli import command
+
+command()

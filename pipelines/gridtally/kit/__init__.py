@@ -1,0 +1,1 @@
+"""Tools for writing stages. They know nothing of runs, stores, voxels or boards."""

@@ -1,0 +1,44 @@
+"""Small NumPy and polars idioms that both pipelines use."""
+
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import ArrayLike, NDArray
+
+type Array = NDArray[Any]
+
+
+def offsets(counts: ArrayLike) -> NDArray[np.intp]:
+    """Where each of several consecutive stretches starts, and at last where they all end."""
+    sizes = np.asarray(counts)
+    bounds = np.zeros(len(sizes) + 1, np.intp)
+    bounds[1:] = sizes
+    return np.cumsum(bounds, out=bounds)
+
+
+def places(counts: Array) -> NDArray[np.intp]:
+    """1, 2, 3, ... anew for each stretch."""
+    bounds = offsets(counts)
+    return np.arange(1, bounds[-1] + 1) - np.repeat(bounds[:-1], counts)
+
+
+def bundles[Item](items: Iterable[Item], size: Callable[[Item], int], most: int) -> Iterator[list[Item]]:
+    """Consecutive items, gathered up to a total size. A larger item stands alone."""
+    bundle: list[Item] = []
+    total = 0
+    for item in items:
+        weight = size(item)
+        if bundle and total + weight > most:
+            yield bundle
+            bundle, total = [], 0
+        bundle.append(item)
+        total += weight
+    if bundle:
+        yield bundle
+
+
+def collect(query: pl.LazyFrame) -> pl.DataFrame:
+    """Runs a query on the in-memory engine, which starts fastest on frames the size of a batch."""
+    return query.collect(engine="in-memory")

@@ -1,0 +1,93 @@
+"""One budget of cores for batches and for the slabs or tiles within a batch.
+
+The calling thread always works itself, and is joined by a helper whenever a core is idle. So calls can nest without
+deadlock or oversubscription: many small inputs run a batch per core, and one large input a slab per core.
+"""
+
+import os
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar, copy_context
+from typing import Any
+
+_idle: ContextVar[threading.Semaphore] = ContextVar("idle")
+_NONE_IDLE = threading.Semaphore(0)
+
+
+def available() -> int:
+    return os.process_cpu_count() or 1
+
+
+@contextmanager
+def limit(threads: int) -> Iterator[None]:
+    """Lets the code within use this many cores. Outside it, everything runs on the calling thread."""
+    token = _idle.set(threading.Semaphore(threads - 1))
+    try:
+        yield
+    finally:
+        _idle.reset(token)
+
+
+class Crew:
+    """Helper threads that end with the `with` block, which raises the first fault of any of them."""
+
+    def __init__(self) -> None:
+        self.faults: list[BaseException] = []
+        self._idle = _idle.get(_NONE_IDLE)
+        self._helpers: list[threading.Thread] = []
+
+    def __enter__(self) -> Crew:
+        return self
+
+    def __exit__(self, _kind: object, fault: BaseException | None, _trace: object) -> None:
+        if fault:
+            self.faults.append(fault)
+        while busy := [helper for helper in self._helpers if helper.is_alive()]:
+            self._idle.release()  # while this thread waits, its core is free for the helpers' own helpers
+            for helper in busy:
+                helper.join()
+            self._idle.acquire()
+        if self.faults and not fault:
+            raise self.faults[0]
+
+    def offer(self, task: Callable[[], Any]) -> bool:
+        """Starts the task if a core is idle."""
+        if not self._idle.acquire(blocking=False):
+            return False
+        helper = threading.Thread(target=self._help, args=[task], daemon=True, context=copy_context())
+        helper.start()
+        self._helpers.append(helper)
+        return True
+
+    def do(self, task: Callable[[], Any]) -> None:
+        """Runs the task on an idle core, or else here and now."""
+        if not self.offer(task):
+            task()
+
+    def _help(self, task: Callable[[], Any]) -> None:
+        try:
+            task()
+        except BaseException as fault:
+            self.faults.append(fault)
+        finally:
+            self._idle.release()
+
+
+def each[Item, Result](function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+    """`[function(item) for item in items]`, on every idle core. Items are drawn one at a time, as they are needed."""
+    numbered, drawing = enumerate(items), threading.Lock()
+    results: dict[int, Result] = {}
+
+    def work() -> None:
+        while not crew.faults:
+            with drawing:
+                drawn = next(numbered, None)
+            if drawn is None:
+                return
+            crew.offer(work)
+            results[drawn[0]] = function(drawn[1])
+
+    with Crew() as crew:
+        work()
+    return [results[number] for number in range(len(results))]

@@ -1,0 +1,64 @@
+"""Text as people save it: lines, separators and spellings of whole numbers."""
+
+import csv
+import re
+from collections.abc import Iterator
+
+from gridtally.errors import BadInput
+
+SEPARATORS = ("\t", ";", ",", "|")
+
+# At most ten significant digits, so that reading the number as a double can never round it to a whole one.
+SHORT_DECIMAL = r"^[+-]?[0.]*(?:[0-9]\.?){0,10}[0.]*(?:[eE][+-]?[0-9]{1,2})?$"
+_LINE_END = re.compile(r"\r\n?|\n")
+
+
+def decode(data: bytes) -> str:
+    if b"\0" in data:
+        raise BadInput("is not UTF-8 text; if it is UTF-16 (Excel's Unicode text), save it as CSV UTF-8")
+    return data.decode("utf-8-sig", errors="replace")
+
+
+def numbered_lines(text: str, *, comments: bool = True) -> Iterator[tuple[int, str]]:
+    """Every line that is more than a comment, without its comment, with its number from 1."""
+    for number, line in enumerate(_LINE_END.split(text) if "\r" in text else text.split("\n"), 1):
+        if not comments or "#" not in line:
+            yield number, line
+        elif not line.lstrip(' \t"').startswith("#"):
+            yield number, line.partition(" #")[0]
+
+
+def separator_of(line: str) -> str:
+    """What parts a line's fields: the first of the usual separators that it holds, or else a space."""
+    bare = re.sub(r"(?<=[,;])\t", "", re.sub(r'"[^"]*"', "x", line.strip()))  # a tab after a comma only aligns
+    return next((separator for separator in SEPARATORS if separator in bare), " ")
+
+
+def fields_of(line: str, separator: str, *, stripped: bool = True) -> list[str]:
+    """A line's fields, without their quotes or the spaces around them."""
+    if '"' in line:
+        try:
+            fields = next(csv.reader([line.strip(" ")], delimiter=separator, skipinitialspace=True))
+        except csv.Error as error:
+            raise BadInput(str(error)) from None
+    else:
+        fields = line.split(None if separator == " " else separator)
+    return [field.strip() for field in fields] if stripped else fields
+
+
+def whole_number(word: str) -> int | None:
+    """The value of `3`, `3.0`, `3,0` or `3e+00`. None for anything that is not exactly a whole number."""
+    word = re.sub(r",(0{1,2})$", r".\1", word)
+    if len(word) > 64 or not re.match(SHORT_DECIMAL, word):
+        return None
+    try:
+        value = float(word)
+    except ValueError:
+        return None
+    return int(value) if value.is_integer() else None
+
+
+def quoted(word: str) -> str:
+    """A piece of a user's file, fit to show in a message."""
+    shown = repr(word[:40])[1:-1] + "..." * (len(word) > 40)
+    return f"`{shown}`" if word else "an empty field"

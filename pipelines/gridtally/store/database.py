@@ -1,0 +1,84 @@
+"""DuckDB connections, and the quoting that keeps users' text from becoming SQL."""
+
+import os
+import re
+import tempfile
+from collections.abc import Iterable
+from importlib import import_module
+from pathlib import Path
+
+import duckdb
+
+from gridtally.errors import UsageError
+from gridtally.store import disk
+
+type Connection = duckdb.DuckDBPyConnection
+
+
+def new_connection(threads: int | None = None) -> Connection:
+    """An empty in-memory database that downloads nothing, and spills outside the current folder."""
+    config: dict[str, str | bool | int | float | list[str]] = {
+        "autoinstall_known_extensions": False,
+        "python_enable_replacements": False,
+        "temp_directory": os.path.join(tempfile.gettempdir(), f"gridtally-{disk.token()}"),
+    }
+    return duckdb.connect(config=config | ({"threads": threads} if threads else {}))
+
+
+def packaged(package: str) -> Path:
+    """The folder of `gridtally.sql` or `gridtally.config`."""
+    return Path(import_module(f"gridtally.{package}").__path__[0])
+
+
+def name(identifier: str) -> str:
+    return '"' + identifier.replace('"', '""') + '"'
+
+
+def literal(value: object) -> str:
+    if isinstance(value, str):
+        return "'" + value.replace("'", "''") + "'"
+    return f"({duckdb.ConstantExpression(value)})"
+
+
+def pattern(path: Path) -> str:
+    """A glob pattern that matches just this path."""
+    return re.sub(r"[*?[]", r"[\g<0>]", str(path))
+
+
+def file_list(paths: Iterable[Path]) -> str:
+    return "[" + ", ".join(literal(pattern(path)) for path in paths) + "]"
+
+
+def subquery(text: str, values: dict[str, object] | None = None) -> str:
+    """One statement, fit to stand in parentheses: without its semicolon, and with each `$name` as a literal."""
+    if ";" not in text and "$" not in text:
+        return text + "\n"
+    data, pieces, done = text.encode(), [], 0
+    for start, kind in duckdb.tokenize(text):
+        word = re.match(rb";|\$(\w+)", data[start : start + 256])
+        if kind != duckdb.token_type.operator or not word:
+            continue
+        key = (word[1] or b"").decode().lower()
+        if not key or key in (values or {}):
+            pieces += [data[done:start].decode(), literal(values[key]) if values and key else ""]
+            done = start + word.end()
+    return "".join(pieces) + data[done:].decode() + "\n"
+
+
+def reading(connection: Connection, text: str, values: dict[str, object] | None = None) -> str:
+    """The text as a query that can only read, or a `UsageError`.
+
+    A statement's type is not enough: `with x as (copy ... to ...) select 1` is a SELECT. DuckDB refuses anything that
+    writes below the top level, so the query is put there.
+    """
+    try:
+        statements = connection.extract_statements(text)
+    except duckdb.Error as error:
+        raise UsageError(str(error)) from None
+    if len(statements) != 1:
+        raise UsageError(f"must be one query, not {len(statements)}")
+    if statements[0].type not in (duckdb.StatementType.SELECT, duckdb.StatementType.MULTI):  # MULTI is a PIVOT
+        raise UsageError(f"only queries that read are allowed, not {statements[0].type.name}")
+    if undeclared := sorted({key.lower() for key in statements[0].named_parameters} - set(values or {})):
+        raise UsageError(f"${undeclared[0]} is not a declared parameter")
+    return f"from ({subquery(text, values)})"

@@ -1,0 +1,1 @@
+"""The queries of the built-in pipelines and of the store."""
