@@ -47,7 +47,7 @@ def read_games(data: bytes, rules: Rules) -> Games:
         game = np.arange(len(games.calls)).repeat(games.calls)
         if (outside := (games.numbers < 1) | (games.numbers > rules.balls)).any():
             at = outside.argmax()
-            raise BadInput(f"ball {games.numbers[at]} is not from 1 to {rules.balls}", _line_of(data, game[at]))
+            raise BadInput(f"ball {games.numbers[at]} is not from 1 to {rules.balls}", _line_of(data, int(game[at])))
         if repeat := _first_repeat(game * (rules.balls + 1) + games.numbers, rules.balls + 1):
             raise BadInput(f"ball {repeat[1]} is drawn twice", _line_of(data, repeat[0]))
     return games

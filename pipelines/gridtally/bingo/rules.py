@@ -131,7 +131,7 @@ def _check_cards(grids: Array, serials: list[str | None], rules: Rules) -> None:
             raise BadInput(f"card {serials[card] or card + 1} {words}")
 
     def outside_columns(cards: Array) -> Array:
-        low, high = np.array(rules.columns or [[1, rules.balls]]).T
+        low, high = np.array(rules.columns or [(1, rules.balls)]).T
         found: Array = (cards != 0) & ((cards < low) | (cards > high))
         return found
 

@@ -57,7 +57,7 @@ class Boards:
     def __init__(self, numbers: Array, counts: Array, *, zero_is_free: bool) -> None:
         self.numbers, self.counts, self.zero_is_free = numbers, counts, zero_is_free
         self.span = int(numbers.max()) + 1
-        # A cell's key is its set and its number; `keys` lists those that can occur, and a cell's slot is its place there.
+        # A cell's key is its set and its number. `keys` lists those that can occur, and its slot is its place there.
         self._codes, self._shifts = numbers, (np.arange(len(counts)) * self.span).repeat(counts)
         if len(counts) * self.span <= max(2 * numbers.size, 1 << 8):
             self.keys = np.arange(len(counts) * self.span)

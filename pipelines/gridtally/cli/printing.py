@@ -56,11 +56,12 @@ def querying() -> Iterator[None]:
 @contextmanager
 def progress_bar() -> Iterator[Progress]:
     """A bar on stderr, if that is a terminal and the work lasts."""
-    state = ["starting", 0, 0]
+    latest = "starting", 0, 0
     ended = threading.Event()
 
     def note(what: str, done: int, total: int) -> None:
-        state[:] = what, done, total
+        nonlocal latest
+        latest = what, done, total
 
     def draw() -> None:
         if ended.wait(_QUIET_SECONDS):
@@ -69,10 +70,11 @@ def progress_bar() -> Iterator[Progress]:
 
         with tqdm(unit=" inputs", leave=False, dynamic_ncols=True) as bar:
             while not ended.is_set():
-                if bar.desc != state[0]:
-                    bar.set_description_str(str(state[0]), refresh=False)
-                    bar.reset(int(str(state[2])))
-                bar.n = state[1]
+                what, done, total = latest
+                if bar.desc != what:
+                    bar.set_description_str(what, refresh=False)
+                    bar.reset(total)
+                bar.n = done
                 bar.refresh()
                 ended.wait(0.2)
 

@@ -16,7 +16,8 @@ from gridtally.store.database import Connection, literal, name, new_connection
 from gridtally.store.folder import Store
 from gridtally.store.manifest import Pipeline
 
-TOLERANCE = {pl.Float64(): 1e-9, pl.Float32(): 1e-4}  # relative; far above what the order of a sum can change
+# Relative, and far above what the order of a sum can change.
+TOLERANCE: dict[pl.DataType, float] = {pl.Float64(): 1e-9, pl.Float32(): 1e-4}
 _LISTED = 10
 
 
@@ -117,8 +118,8 @@ def code_lines(old: Pipeline, new: Pipeline, stage: str) -> Iterator[str]:
     """A unified diff of a stage's recorded files."""
     before, after = (side["stages"][stage]["code"] if stage in side["stages"] else {} for side in (old, new))
     for file in after | before:
-        texts = (side.get(file, "").splitlines() for side in (before, after))
-        yield from difflib.unified_diff(*texts, fromfile=file, tofile=file, n=1, lineterm="")  # type: ignore[call-overload,misc,unused-ignore]
+        was, now = (side.get(file, "").splitlines() for side in (before, after))
+        yield from difflib.unified_diff(was, now, file, file, n=1, lineterm="")
 
 
 def changed_values(old: dict[str, Any], new: dict[str, Any]) -> list[str]:

@@ -153,8 +153,10 @@ class Workspace:
 
     def _published(self, table: str) -> pl.DataFrame:
         frame = self.frames[table]
-        wide = {column: pl.Int64 for column, kind in frame.schema.items() if str(kind) in NARROW_INTEGERS}
-        return self.named(table).cast(wide | ({"input": pl.String} if table in self._numbered else {}))  # type: ignore[arg-type]
+        casts: dict[Any, Any] = {key: pl.Int64 for key, kind in frame.schema.items() if str(kind) in NARROW_INTEGERS}
+        if table in self._numbered:
+            casts["input"] = pl.String
+        return self.named(table).cast(casts)
 
     def _frame(self, table: str, *, packed: bool) -> pl.DataFrame | pl.LazyFrame:
         if table in self.frames:
@@ -183,7 +185,7 @@ class Workspace:
                     cursor.register(table, _Stream(self.frames[table] if packed else self._published(table)))
                     continue
                 view = self._views.get(table)
-                tables += [need for need in (view.needs if view else ()) if need not in tables]  # noqa: B909
+                tables += [need for need in (view.needs if view else ()) if need not in tables]
                 query = query_of(view) if view else self._stored[table]
                 cursor.execute(f"create temp view {name(table)} with (defer_binding) as {query}")
             yield cursor

@@ -31,7 +31,8 @@ class _Loaded:
 
 def load(files: list[InputFile], settings: pl.DataFrame) -> dict[str, pl.DataFrame]:
     """`grids` has a row per input. `rods` is in order of input, z, y and x, which the survey relies on."""
-    chosen, sizes = Settings.of(settings), []
+    chosen = Settings.of(settings)
+    sizes: list[int] = []
 
     def read(bundle: list[InputFile]) -> _Loaded:
         if sum(sizes) > MOST_RODS:

@@ -87,7 +87,7 @@ def pockets(
             np.add.at(moment, pocket, length * np.add(first, last, dtype=np.int64))
             if axis != "x":
                 np.add.at(size, pocket, length if axis == "y" else np.ones_like(length))
-        found = {f"min_{axis}": least, f"max_{axis}": most, f"moment_{axis}": moment}
+        found: dict[str, Array] = {f"min_{axis}": least, f"max_{axis}": most, f"moment_{axis}": moment}
         if axis != "x":  # the passes share the other sums between them
             np.add.at(contacts, pocket_of, chambers[f"{axis}_contacts"].to_numpy())
             found |= {"voxels" if axis == "y" else "gaps": size, f"{axis}_contacts": contacts}
