@@ -9,14 +9,13 @@ from typing import TYPE_CHECKING, Any
 from gridtally.errors import BadInput, GridtallyError, RunFailed, StoreBusy, UsageError
 
 if TYPE_CHECKING:
-    from gridtally.engine.running import run
-    from gridtally.engine.verifying import verify
+    from gridtally.engine.launching import run, verify
     from gridtally.store.binding import connect
 
 __version__ = "0.1.0"
 __all__ = ["BadInput", "GridtallyError", "RunFailed", "StoreBusy", "UsageError", "connect", "run", "verify"]
 
-_HOMES = {"run": "engine.running", "verify": "engine.verifying", "connect": "store.binding"}
+_HOMES = {"run": "engine.launching", "verify": "engine.launching", "connect": "store.binding"}
 
 
 def __getattr__(name: str) -> Any:

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 import made_up
 import oracles
-from gridtally.bingo import playing, turns
+from gridtally.bingo import blocks, turns
 from oracles import STANDINGS
 
 seeds = st.integers(0, 2**32).map(np.random.default_rng)
@@ -72,7 +72,7 @@ def test_scores_are_exact_beyond_64_bits(desk):
 
 @given(seeds, st.sampled_from(["us75", "uk90", "own"]), st.booleans())
 def test_halls_agree_with_a_replay(desk, monkeypatch, rng, rules, in_small_tiles):
-    monkeypatch.setattr(playing, "_BLOCK", 200 if in_small_tiles else 1 << 23)
+    monkeypatch.setattr(blocks, "_BLOCK", 200 if in_small_tiles else 1 << 23)
     monkeypatch.setattr(turns, "_TILE", 300 if in_small_tiles else 1 << 20)
     params = {"cards": "deck.json", "rules": "uk90" if rules == "uk90" else "us75"}
     cards, prizes = made_up.us_cards(rng, 12), {"line": (US_LINES, 1)}

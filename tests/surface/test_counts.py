@@ -71,11 +71,9 @@ def test_every_measure_of_every_pocket(desk, monkeypatch, rng, connectivity):
     border = sum(solid.take([0, -1], axis).sum() for axis in range(3))
     measures = "solid_volume, pocket_volume, total_face_area, exterior_face_area, border_faces, porosity"
     sealed = np.count_nonzero(numbers)
+    sizes = (30 * solid.sum(), 30 * sealed, total @ areas, (total - inner) @ areas, border)
     assert desk.rows(f"select {measures}, closed_porosity, unit from surface.results") == [
-        pytest.approx(
-            (30 * solid.sum(), 30 * sealed, total @ areas, (total - inner) @ areas, border, 1 - solid.mean())
-            + (sealed / solid.size, "mm")  # noqa: RUF005
-        )
+        pytest.approx((*sizes, 1 - solid.mean(), sealed / solid.size, "mm"))
     ]
 
 

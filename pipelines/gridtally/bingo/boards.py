@@ -4,7 +4,8 @@ A column with a row per cell would take longer to write than the whole game take
 these values back as rows.
 """
 
-from collections.abc import Iterator
+from itertools import groupby
+from operator import itemgetter
 
 import numpy as np
 import polars as pl
@@ -17,17 +18,21 @@ _CELLS_PER_ROW = 1 << 16
 type Row = tuple[int, int, int, bytes]
 
 
-def packed(cells: Array, first_board: int = 1) -> Iterator[Row]:
+def packed(cells: Array, first_board: int = 1) -> list[Row]:
     """Rows of `SCHEMA` for boards with their cells row by row, each number big-endian in as few bytes as all fit."""
-    size = 1 if cells.itemsize == 1 else np.min_scalar_type(cells.max()).itemsize
-    step = max(1, _CELLS_PER_ROW // cells.shape[1])
-    for start in range(0, len(cells), step):
-        some = cells[start : start + step]
-        yield first_board + start, len(some), size, some.astype(f">u{size}", copy=False).tobytes()
+    if cells.itemsize > 1:
+        cells = cells.astype(np.min_scalar_type(cells.max()).newbyteorder(">"))
+    count, size, step = len(cells), cells.itemsize, _CELLS_PER_ROW // cells.shape[1] or 1
+    if count <= step:
+        return [(first_board, count, size, cells.tobytes())]
+    return [
+        (first_board + at, min(step, count - at), size, cells[at : at + step].tobytes()) for at in range(0, count, step)
+    ]
 
 
 def unpacked(rows: pl.DataFrame, cells: int) -> Array:
     """The boards of these rows, in order."""
-    sizes, values = rows["bytes_per_number"].to_list(), rows["numbers"].to_list()
-    pieces = [np.frombuffer(value, f">u{size}") for size, value in zip(sizes, values, strict=True)]
-    return np.concatenate(pieces, dtype=f"u{max(sizes)}").reshape(-1, cells)
+    by_size = groupby(zip(rows["bytes_per_number"].to_list(), rows["numbers"].to_list(), strict=True), itemgetter(0))
+    pieces = [np.frombuffer(b"".join(map(itemgetter(1), values)), f">u{size}") for size, values in by_size]
+    numbers = pieces[0] if len(pieces) == 1 else np.concatenate(pieces)
+    return numbers.astype(numbers.dtype.newbyteorder("="), copy=False).reshape(-1, cells)

@@ -4,60 +4,62 @@ import json
 import math
 import re
 from collections import Counter
-from itertools import chain
 from pathlib import Path
-from typing import Any
 
 import numpy as np
+import polars as pl
 
 from gridtally.bingo.prizes import Shape
 from gridtally.bingo.words import LARGEST
 from gridtally.errors import BadInput
 from gridtally.kit import text
-from gridtally.kit.arrays import Array
+from gridtally.kit.arrays import Array, offsets
 
-type Deck = tuple[list[str | None], Array]  # the serials, and the grids with 0 for a free cell or a blank
+type Fields = tuple[pl.Series, pl.Series, Shape]  # the serials, and all cells as text, card by card and row by row
+type Deck = tuple[pl.Series, Array]  # the serials, and the grids with 0 for a free cell or a blank
 
 _BLANKS = ("", "free", "free space", "null")
 _CELL = re.compile(r"([A-Z])[ _-]?([0-9]+)")
 _SERIAL = re.compile(r"serial|card|ticket|\bid\b|\bno\b|number|^#$", re.IGNORECASE)
-_UNREADABLE = -1
-
-
-class _Cells(dict[Any, int]):
-    """The number in each distinct cell, worked out once."""
-
-    def __missing__(self, cell: Any) -> int:
-        word = "" if cell is None else str(cell).strip()
-        number = 0 if word.lower() in _BLANKS else text.whole_number(word)
-        self[cell] = number if number is not None and 0 <= number <= LARGEST else _UNREADABLE
-        return self[cell]
 
 
 def read(path: Path, shape: Shape | None, letters: str | None) -> Deck:
     """`shape` and `letters` are those of the rules, where they have any."""
     content = text.decode(path.read_bytes())
     is_json = path.suffix.lower() == ".json"
-    serials, cards, shape = _from_json(content, shape) if is_json else _from_csv(content, shape, letters)
-    cells = shape.rows * shape.columns
-    grids = np.fromiter(map(_Cells().__getitem__, chain.from_iterable(cards)), np.int32, len(cards) * cells)
-    if grids.min() == _UNREADABLE:
-        card, cell = divmod(int(grids.argmin()), cells)
-        word = text.quoted(str(cards[card][cell]))
+    serials, words, shape = _from_json(content, shape) if is_json else _from_csv(content, shape, letters)
+    numbers = _numbers(words)
+    if numbers.min() < 0:
+        place = int((numbers < 0).argmax())
+        card = place // (shape.rows * shape.columns)
+        word = text.quoted(words[place])
         raise BadInput(f"card {serials[card] or card + 1} has {word}, which is neither a number nor FREE")
-    if twice := [serial for serial, count in Counter(serials).items() if count > 1 and serial is not None]:
+    if len(twice := serials.filter(serials.is_duplicated()).drop_nulls()):
         raise BadInput(f"two cards have the serial {twice[0]}")
-    return serials, grids.reshape(-1, *shape)
+    return serials, numbers.reshape(-1, *shape)
 
 
-def _from_json(content: str, shape: Shape | None) -> tuple[list[str | None], list[list[Any]], Shape]:
+def _numbers(words: pl.Series) -> Array:
+    """Negative where a word is no number of a card. One that is not plain digits is worked out once."""
+
+    def number(word: str) -> int:
+        value = 0 if word.strip().lower() in _BLANKS else text.whole_number(word.strip())
+        return value if value is not None and 0 <= value <= LARGEST else -1
+
+    numbers = words.cast(pl.Int32, strict=False)
+    others = words.filter(numbers.is_null())
+    spelt = others.replace_strict({word: number(word) for word in others.unique()}, return_dtype=pl.Int32)
+    return (numbers.scatter(numbers.is_null().arg_true(), spelt) if len(others) else numbers).to_numpy()
+
+
+def _from_json(content: str, shape: Shape | None) -> Fields:
     try:
         listed = json.loads(content)
     except json.JSONDecodeError as error:
         raise BadInput(f"is not JSON: {error.msg}", error.lineno) from None
     if not isinstance(listed, list) or not listed:
         raise BadInput('must be a list of grids, or of {"serial": ..., "grid": ...}')
-    serials, cards = [], []
+    serials, words = [], []
     for place, card in enumerate(listed, 1):
         keys = {key.lower(): value for key, value in card.items()} if isinstance(card, dict) else {"grid": card}
         serial, grid = keys.get("serial"), keys.get("grid")
@@ -65,70 +67,76 @@ def _from_json(content: str, shape: Shape | None) -> tuple[list[str | None], lis
         if not (isinstance(grid, list) and grid and all(isinstance(row, list) and row for row in grid)):
             raise BadInput(f"card {serial or place} has no grid, which is a list of rows of numbers")
         shape = shape or Shape(len(grid), len(grid[0]))
-        cells = [cell if type(cell) in (int, str) or cell is None else json.dumps(cell) for row in grid for cell in row]
         if [len(row) for row in grid] != [shape.columns] * shape.rows:
             raise BadInput(f"card {serial or place} must have {shape.rows} rows of {shape.columns} cells")
-        cards.append(cells)
+        words += [str(cell) if type(cell) in (int, str) else json.dumps(cell) for row in grid for cell in row]
     assert shape
-    return serials, cards, shape
+    return pl.Series(serials, dtype=pl.String), pl.Series(words), shape
 
 
-def _from_csv(
-    content: str, shape: Shape | None, letters: str | None
-) -> tuple[list[str | None], list[list[str]], Shape]:
-    lines = [(number, line) for number, line in text.numbered_lines(content, comments=False) if line.strip(' \t,;|"')]
-    if not lines:
+def _from_csv(content: str, shape: Shape | None, letters: str | None) -> Fields:
+    line = pl.col("line")
+    lines = pl.DataFrame([pl.Series("line", text.lines_of(content))]).with_row_index("number", 1)
+    lines = lines.filter(line.str.contains(r'[^ \t,;|"]'))
+    if not lines.height:
         raise BadInput("holds no card")
-    separator = text.separator_of(max((line for _, line in lines[:20]), key=len))
-    rows = [(number, text.fields_of(line, separator, stripped=False)) for number, line in lines]
-    # A title is a line with few filled fields. The header or the first card comes next.
-    filled = [sum(bool(field.strip()) for field in fields) for _, fields in rows[:20]]
-    start = next(place for place, count in enumerate(filled) if 3 * count > max(filled))
-    first = [field.strip() for field in rows[start][1]]
-    has_header = (
-        sum(bool(re.match(r"[^\W\d]", field)) and field.lower() not in _BLANKS for field in first) > len(first) // 3
-    )
-    numbered = len(first) > 3 and first[1:4] in (["1", "2", "3"], ["2", "3", "4"], ["0", "1", "2"])
-    has_header |= numbered and (not first[0] or bool(_SERIAL.search(first[0])))
-    rows = [row for row in rows[start + has_header :] if not row[1][0].lstrip().startswith("# ")]
-    if not rows:
+    separator = text.separator_of(max(lines["line"].head(20), key=len))
+    above, header = _heading([text.fields_of(one, separator) for one in lines["line"].head(20)])
+    lines = lines[above:].filter(~line.str.contains(r'^[ "]*# '))
+    if not lines.height:
         raise BadInput("holds no card")
+    fields = text.split_fields(lines["line"], separator)
 
-    columns = _headed_columns(first, shape, letters) if has_header else None
-    if columns:
-        serial_column, cell_columns, shape = columns
-        width = len(first)
-    else:
-        width = len(first) - _trailing_blanks(first) if has_header else _width(rows, shape)
-        side = math.isqrt(width)
-        shape = shape or Shape(side, side)
-        if width - shape.rows * shape.columns not in (0, 1):
-            wanted = f"{shape.rows * shape.columns} cells, with or without a serial before them"
-            raise BadInput(f"has {width} columns, but a card has {wanted}", rows[0][0])
-        serial_last = has_header and bool(_SERIAL.search(first[width - 1])) and not _SERIAL.search(first[0])
-        serial_column = None if width == shape.rows * shape.columns else (width - 1) * serial_last
-        cell_columns = [column for column in range(width) if column != serial_column]
+    columns = _headed_columns(header, shape, letters) if header else None
+    width = len(header) if columns else len(header) - _trailing_blanks(header) or _width(fields[:1000].to_list(), shape)
+    serial_column, cell_columns, shape = columns or _plain_columns(header, width, shape, lines["number"][0])
+    serials = pl.Series([None] * lines.height, dtype=pl.String)
+    if serial_column is not None:
+        serials = fields.list.get(serial_column, null_on_oob=True).str.strip_chars().replace("", None)
+    counts = fields.list.len().to_numpy()
+    misfit = counts <= max(*cell_columns, serial_column or 0)
+    if counts.max() > width:
+        misfit |= (fields.list.slice(width).list.join("").str.strip_chars() != "").to_numpy()
+    if misfit.any():
+        at = int(misfit.argmax())
+        card = f"card {serials[at]} " if serials[at] else ""
+        raise BadInput(f"{card}has {counts[at]} fields, but must have {width}", lines["number"][at])
+    places = (offsets(counts)[:-1, None] + cell_columns).ravel().astype(np.uint32)
+    return serials, fields.explode().gather(places), shape
 
-    least = max(*cell_columns, serial_column or 0) + 1
-    for number, fields in rows:
-        if len(fields) < least or (len(fields) > width and "".join(fields[width:]).strip()):
-            serial = fields[serial_column] if serial_column is not None and serial_column < len(fields) else ""
-            card = f"card {serial.strip()} " if serial.strip() else ""
-            raise BadInput(f"{card}has {len(fields)} fields, but must have {width}", number)
-    serials = [None if serial_column is None else fields[serial_column].strip() or None for _, fields in rows]
-    pick = slice(cell_columns[0], cell_columns[-1] + 1)
-    in_order = cell_columns == list(range(width)[pick])
-    return serials, [fields[pick] if in_order else [fields[at] for at in cell_columns] for _, fields in rows], shape
+
+def _heading(rows: list[list[str]]) -> tuple[int, list[str]]:
+    """How many of the first rows stand above the cards, and the header, if there is one."""
+    filled = [sum(map(bool, fields)) for fields in rows]
+    start = next((place for place, count in enumerate(filled) if 3 * count > max(filled)), 0)  # a title has few fields
+    first = rows[start]
+    words = sum(bool(re.match(r"[^\W\d]", field)) and field.lower() not in _BLANKS for field in first)
+    numbered = first[1:4] in (["1", "2", "3"], ["2", "3", "4"], ["0", "1", "2"])
+    is_header = words > len(first) // 3 or (numbered and (not first[0] or bool(_SERIAL.search(first[0]))))
+    return (start + 1, first) if is_header else (start, [])
+
+
+def _plain_columns(
+    header: list[str], width: int, shape: Shape | None, line: int
+) -> tuple[int | None, list[int], Shape]:
+    """The serial's column and the cells' columns, for cells that go row by row."""
+    shape = shape or Shape(math.isqrt(width), math.isqrt(width))
+    cells = shape.rows * shape.columns
+    if width - cells not in (0, 1):
+        raise BadInput(f"has {width} columns, but a card has {cells} cells, with or without a serial before them", line)
+    serial_last = bool(header and _SERIAL.search(header[width - 1]) and not _SERIAL.search(header[0]))
+    serial_column = None if width == cells else (width - 1) * serial_last
+    return serial_column, [column for column in range(width) if column != serial_column], shape
 
 
 def _trailing_blanks(fields: list[str]) -> int:
     return next((count for count, field in enumerate(reversed(fields)) if field.strip()), len(fields))
 
 
-def _width(rows: list[tuple[int, list[str]]], shape: Shape | None) -> int:
+def _width(rows: list[list[str]], shape: Shape | None) -> int:
     """The columns of a deck with no header: those in use, though a card's last cells may all be blank."""
-    used = Counter(len(fields) - _trailing_blanks(fields) for _, fields in rows[:1000])
-    common = Counter(len(fields) for _, fields in rows[:1000]).most_common(1)[0][0]
+    used = Counter(len(fields) - _trailing_blanks(fields) for fields in rows)
+    common = Counter(len(fields) for fields in rows).most_common(1)[0][0]
     cells = shape.rows * shape.columns if shape else 0
     return min(common, max(*used, cells))
 

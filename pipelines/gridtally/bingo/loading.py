@@ -11,7 +11,7 @@ from gridtally.bingo.prizes import Shape, lines_text
 from gridtally.bingo.rules import Rules
 from gridtally.errors import BadInput
 from gridtally.kit import cores
-from gridtally.kit.arrays import bundles, places
+from gridtally.kit.arrays import bundles, frame, from_rows, places
 from gridtally.kit.files import InputFile
 from gridtally.kit.integers import PIECE
 
@@ -51,14 +51,14 @@ def load(
     if not games:
         return {}
 
-    layout_frame = pl.DataFrame(layouts, _LAYOUTS, orient="row")
+    layout_frame = from_rows(layouts, _LAYOUTS)
     calls = np.concatenate([one.calls for one in games])
     inputs, game = layout_frame["input"].to_numpy().repeat(games_per_input), places(np.array(games_per_input))
     return {
         "layouts": layout_frame,
-        "boards": pl.DataFrame(board_rows, {"input": pl.UInt16} | boards.SCHEMA, orient="row"),
-        "games": pl.DataFrame({"input": inputs, "game": game, "calls": calls}),
-        "draws": pl.DataFrame(
+        "boards": from_rows(board_rows, {"input": pl.UInt16} | boards.SCHEMA),
+        "games": frame({"input": inputs, "game": game, "calls": calls}),
+        "draws": frame(
             {
                 "input": inputs.repeat(calls),
                 "game": game.astype(np.uint32).repeat(calls),

@@ -1,29 +1,28 @@
 """The play stage: the first and last winners of every prize in every game."""
 
-import json
 from collections.abc import Iterator
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
-from gridtally.bingo import boards as stored
-from gridtally.bingo.turns import Boards, Prize
+from gridtally.bingo import blocks
+from gridtally.bingo.blocks import Block
 from gridtally.kit import cores
-from gridtally.kit.arrays import Array, offsets
+from gridtally.kit.arrays import Array, collect, frame, offsets
 
-_BLOCK = 1 << 23  # boards times games that are held at once
-_MOST_GAMES = 1 << 13  # in a block
+type Columns = dict[str, Array]
+
+_NONE = -1  # stands for null until the arrays become a frame
+_ENDS = ("first", "last")
 
 
-@dataclass(frozen=True)
-class _Block:
-    """Sets of boards, and some games for each."""
+class _Played(NamedTuple):
+    """One prize in one block. In both tables, `row` is the game's row in `games`."""
 
-    boards: Boards
-    prizes: list[Prize]
-    games: Array  # rows of the `games` table, by set and game
-    draws: pl.DataFrame  # set, game, turn, number; in that order
+    prize: str
+    results: Columns
+    winners: Columns
 
 
 def play(
@@ -35,97 +34,78 @@ def play(
     draws: pl.DataFrame,
 ) -> dict[str, pl.DataFrame]:
     """The tables `results` and `winners`."""
-    blocks = _hall_blocks(deck, layouts, games, draws) if deck.height else _puzzle_blocks(layouts, boards, games, draws)
-    played = [tables for some in cores.each(lambda block: list(_play(block, games)), blocks) for tables in some]
-    results, winners = (pl.concat(frames) for frames in zip(*played, strict=True))
-    serial = cards["serial"].gather(winners["board"] - 1) if cards.height else pl.lit(None, pl.String)
-    return {"results": results, "winners": winners.with_columns(serial=serial).select(_WINNERS)}
+    cut = (
+        blocks.of_hall(deck, layouts, games, draws) if deck.height else blocks.of_puzzles(layouts, boards, games, draws)
+    )
+    played = [one for some in cores.each(lambda block: list(_play(block)), cut) for one in some]
+    prizes = [one.prize for one in played]
+    ends = [(f"{end}_board", f"{end}_turn", _score(f"{end}_"), f"{end}_winners") for end in _ENDS]
+    results = _table(games, prizes, [one.results for one in played]).select(
+        "input", "game", "prize", "boards", "never_won", *ends[0], *ends[1]
+    )
+    serial = pl.lit(cards["serial"]).gather(pl.col("board") - 1) if cards.height else pl.lit(None, pl.String)
+    winners = _table(games, prizes, [one.winners for one in played]).select(
+        "input", "game", "prize", "board", serial.alias("serial"), "turn", "number", _score("")
+    )
+    return {"results": collect(results), "winners": collect(winners)}
 
 
-_WINNERS = ("input", "game", "prize", "board", "serial", "turn", "number", "score")
+def _table(games: pl.DataFrame, prizes: list[str], pieces: list[Columns]) -> pl.LazyFrame:
+    columns = {name: np.concatenate([piece[name] for piece in pieces], dtype=np.int64) for name in pieces[0]}
+    prize = pl.Series("prize", prizes).gather(np.arange(len(prizes)).repeat([len(piece["row"]) for piece in pieces]))
+    table = games.select("input", "game")[columns.pop("row")].hstack([prize, *frame(columns)]).lazy()
+    return table.with_columns(pl.col(name).replace(_NONE, None) for name in columns if _NONE in columns[name])
 
 
-def _hall_blocks(
-    deck: pl.DataFrame, layouts: pl.DataFrame, games: pl.DataFrame, draws: pl.DataFrame
-) -> Iterator[_Block]:
-    """The deck is one set, which plays the games of all inputs side by side."""
-    numbers = stored.unpacked(deck, deck["rows"][0] * deck["columns"][0])
-    boards = Boards(numbers, np.array([len(numbers)]), zero_is_free=True)
-    prizes, calls = Prize.all_of(json.loads(layouts["lines"][0])), games["calls"].to_numpy()
-    bounds = offsets(calls)
-    step = min(max(_BLOCK // max(len(numbers), len(boards.keys)), 1), _MOST_GAMES)
-    for start in range(0, games.height, step):
-        stop = min(start + step, games.height)
-        own = draws[int(bounds[start]) : int(bounds[stop])]
-        game = np.arange(stop - start).repeat(calls[start:stop])
-        yield _Block(boards, prizes, np.arange(start, stop)[None], own.select("turn", "number", set=0, game=game))
+def _score(prefix: str) -> pl.Expr:
+    product = pl.col(f"{prefix}unmarked").cast(pl.Int128) * pl.col(f"{prefix}number").cast(pl.Int128)
+    return product.cast(pl.Decimal(38, 0)).alias(f"{prefix}score")
 
 
-def _puzzle_blocks(
-    layouts: pl.DataFrame, boards: pl.DataFrame, games: pl.DataFrame, draws: pl.DataFrame
-) -> Iterator[_Block]:
-    """Each input is a set with one game, and those of one shape go together."""
-    for layout in layouts.with_row_index("row").partition_by("rows", "columns"):
-        own_boards, own_draws = boards, draws
-        if layout.height < layouts.height:
-            own_boards, own_draws = (
-                frame.join(layout, "input", "semi", maintain_order="left") for frame in (boards, draws)
-            )
-        numbers = stored.unpacked(own_boards, layout["rows"][0] * layout["columns"][0])
-        rows = layout["row"].to_numpy()
-        sets = np.arange(layout.height).repeat(games["calls"].to_numpy()[rows])
-        yield _Block(
-            Boards(numbers, layout["boards"].to_numpy(), zero_is_free=False),
-            Prize.all_of(json.loads(layout["lines"][0])),
-            rows[:, None],
-            own_draws.select("turn", "number", set=sets, game=0),
-        )
+def _play(block: Block) -> Iterator[_Played]:
+    boards, rows, width = block.boards, block.games.ravel(), block.games.shape[1]
+    turns = boards.turns(block.calls, width)
+    never, board_bounds, call_bounds = np.iinfo(turns.dtype).max, offsets(boards.counts), offsets(block.calls.counts)
 
-
-def _play(block: _Block, games: pl.DataFrame) -> Iterator[tuple[pl.DataFrame, pl.DataFrame]]:
-    """The results and the winners of each prize."""
-    boards, rows = block.boards, block.games.ravel()
-    width, played = block.games.shape[1], games[rows]
-    calls = played["calls"].to_numpy()
-    turns = boards.turns(block.draws, width, int(calls.max()))
-    never, board_bounds, call_bounds = np.iinfo(turns.dtype).max, offsets(boards.counts), offsets(calls)
-
-    def described(board: Array, game: Array, turn: Array) -> pl.DataFrame:
-        """Some wins, given by their place among all boards and in `played`."""
-        # A line of free cells alone is complete at turn 0, before any number.
-        call = pl.Series(call_bounds.take(game) + turn - 1).set(pl.Series(turn == 0), None)
-        number = block.draws["number"].gather(call)
-        unmarked = pl.Series(boards.unmarked_sums(turns, board, game % width, turn))
-        score = (unmarked.cast(pl.Int128) * number.cast(pl.Int128)).cast(pl.Decimal(38, 0))
-        first_of_set = board_bounds.take(game // width)
-        return pl.DataFrame(
-            {"board": board - first_of_set + 1, "turn": turn.astype(np.int64), "number": number, "score": score}
-        )
+    def described(board: Array, game: Array, turn: Array) -> Columns:
+        """Some wins, given by their place among all the block's boards and among its games."""
+        number = block.calls.numbers.take(call_bounds.take(game) + turn - 1).astype(np.int64)
+        number[turn == 0] = _NONE  # a line of free cells alone is complete before any number
+        unmarked = boards.unmarked_sums(turns, board, game % width, turn)
+        return {
+            "board": board - board_bounds.take(game // width) + 1,
+            "turn": turn,
+            "number": number,
+            "unmarked": unmarked,
+        }
 
     for prize, wins in zip(block.prizes, boards.wins(turns, block.prizes), strict=True):
-        first, last = (_by_set(extreme, wins, board_bounds) for extreme in (np.minimum, np.maximum))
-        never_won = np.zeros(first.shape, np.int64)
-        if (last == never).any():
-            never_won = _by_set(np.add, wins == never, board_bounds, np.int64)
-            last = _by_set(np.maximum, wins + turns.dtype.type(1), board_bounds) - turns.dtype.type(
-                1
-            )  # never wraps to 0
-        columns = {"boards": pl.Series(boards.counts.repeat(width)), "never_won": pl.Series(never_won.ravel())}
+        first, last, never_won = _extremes(wins, board_bounds)
         won = np.flatnonzero(first.ravel() != never)
-        places = pl.Series(np.cumsum(first.ravel() != never) - 1).set(pl.Series(first.ravel() == never), None)
-        for end, turn in (("first", first), ("last", last)):
-            board, game = _ties(wins, np.where(turn == never, 0, turn), board_bounds, boards.counts)
+        results = {"row": rows, "boards": boards.counts.repeat(width), "never_won": never_won.ravel()}
+        for end, turn in zip(_ENDS, (first, last), strict=True):
+            board, game = _ties(wins, np.where(turn == never, 0, turn), board_bounds)
             earliest = np.full(len(rows), len(wins))
             np.minimum.at(earliest, game, board)
-            chosen = described(earliest.take(won), won, turn.ravel().take(won))
-            columns |= {f"{end}_{column}": chosen[column].gather(places) for column in ("board", "turn", "score")}
-            columns[f"{end}_winners"] = pl.Series(np.bincount(game, minlength=len(rows)))
+            for name, values in described(earliest.take(won), won, turn.take(won)).items():
+                results[f"{end}_{name}"] = np.full(len(rows), _NONE)
+                results[f"{end}_{name}"][won] = values
+            results[f"{end}_winners"] = np.bincount(game, minlength=len(rows))
             if end == "first":
-                order = np.argsort(game, kind="stable")
+                order = game.argsort(kind="stable")
                 board, game = board.take(order), game.take(order)
-                winners = played[game].select("input", "game", prize=pl.lit(prize.name))
-                winners = winners.hstack(described(board, game, turn.ravel().take(game)))
-        yield played.select("input", "game", prize=pl.lit(prize.name), **columns), winners
+                winners = {"row": rows.take(game)} | described(board, game, turn.take(game))
+        yield _Played(prize.name, results, winners)
+
+
+def _extremes(wins: Array, bounds: Array) -> tuple[Array, Array, Array]:
+    """By set and game: the turns of the first and of the last win, and how many boards never win."""
+    never, one = np.iinfo(wins.dtype).max, wins.dtype.type(1)
+    first, last = (_by_set(extreme, wins, bounds) for extreme in (np.minimum, np.maximum))
+    if (last < never).all():
+        return first, last, np.zeros(first.shape, np.int64)
+    # Adding one wraps never round to zero, below every real turn.
+    return first, _by_set(np.maximum, wins + one, bounds) - one, _by_set(np.add, wins == never, bounds, np.uint32)
 
 
 def _by_set(reduction: np.ufunc, values: Array, bounds: Array, kind: type | None = None) -> Array:
@@ -138,8 +118,10 @@ def _by_set(reduction: np.ufunc, values: Array, bounds: Array, kind: type | None
     return found
 
 
-def _ties(wins: Array, turn: Array, bounds: Array, counts: Array) -> tuple[Array, Array]:
+def _ties(wins: Array, turn: Array, bounds: Array) -> tuple[Array, Array]:
     """The boards that win at their game's given turn, and for each that game's place among all sets' games."""
     width = wins.shape[1]
-    board, game = np.divmod(np.flatnonzero(wins == (turn if len(counts) == 1 else turn.repeat(counts, axis=0))), width)
-    return board, (np.searchsorted(bounds, board, side="right") - 1) * width + game
+    places = np.flatnonzero(wins == (turn if len(turn) == 1 else turn.repeat(np.diff(bounds), axis=0)))
+    board = places // width
+    game = places - board * width
+    return board, game if len(turn) == 1 else game + (bounds.searchsorted(board, side="right") - 1) * width

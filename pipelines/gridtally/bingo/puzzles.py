@@ -1,7 +1,8 @@
 """Reading puzzle files. Clean text goes through the strict parser; what that refuses is tidied, or rejected."""
 
 from collections.abc import Iterator
-from itertools import groupby, pairwise
+from itertools import chain, groupby, pairwise
+from operator import attrgetter
 from typing import BinaryIO, NamedTuple
 
 import numpy as np
@@ -11,7 +12,7 @@ from gridtally.bingo.draws import Games
 from gridtally.bingo.prizes import Shape
 from gridtally.errors import BadInput
 from gridtally.kit import cores, integers
-from gridtally.kit.arrays import Array
+from gridtally.kit.arrays import Array, offsets
 from gridtally.kit.files import InputFile
 from gridtally.kit.integers import PIECE
 
@@ -29,9 +30,10 @@ class Puzzles(NamedTuple):
 
 class _Text(NamedTuple):
     file: InputFile
+    shape: tuple[int, int]
     draws: bytes  # with its newline
-    boards: bytes  # each with its blank line
-    shape: Shape
+    boards: bytes  # with a blank line between them, and a newline after the last
+    original: bytes
 
 
 def read(files: list[InputFile]) -> list[Puzzles]:
@@ -42,36 +44,40 @@ def read(files: list[InputFile]) -> list[Puzzles]:
                 found = _strict_in_pieces(file, _pieces(stream))
             return [found or _tidied(file, file.read())]
         return []
-    texts = {}
+    texts = []
     for file in files:
         with file:
-            data = file.read()
-            texts[_split(file, data)] = data
-    return [found for _, group in groupby(texts, lambda text: text.shape) for found in _parse(list(group), texts)]
+            texts.append(_split(file, file.read()))
+    return [found for _, group in groupby(texts, attrgetter("shape")) for found in _parse(list(group))]
 
 
-def _parse(group: list[_Text], originals: dict[_Text, bytes]) -> Iterator[Puzzles]:
-    """Parses files as one text. If that is refused, each goes alone, so a bad one spoils no other."""
-    games = draws.strict([text.draws for text in group])
-    parsed = games and len(games.calls) == len(group) and _strict([text.boards for text in group], group[0].shape)
+def _parse(group: list[_Text]) -> Iterator[Puzzles]:
+    """Parses files as one text. If that is refused, each half goes alone, so a bad file spoils no other."""
+    games, shape = draws.strict([text.draws for text in group]), Shape(*group[0].shape)
+    parsed = games and len(games.calls) == len(group) and _strict([text.boards for text in group], shape)
     if games and parsed:
         cells, bounds = parsed
-        rows = [list(boards.packed(cells[start:stop])) for start, stop in pairwise(bounds)]
-        yield Puzzles([text.file for text in group], group[0].shape, games, rows)
+        rows = [boards.packed(cells[start:stop]) for start, stop in pairwise(bounds)]
+        yield Puzzles([text.file for text in group], shape, games, rows)
     elif len(group) > 1:
-        for text in group:
-            yield from _parse([text], originals)
+        yield from _parse(group[: len(group) // 2])
+        yield from _parse(group[len(group) // 2 :])
     else:
         with group[0].file as file:
-            yield _tidied(file, originals[group[0]])
+            yield _tidied(file, group[0].original)
 
 
-def _split(file: InputFile, data: bytes) -> _Text:
+def _split(file: InputFile, original: bytes) -> _Text:
     """Takes the text for clean, and its first board's shape for that of all. The strict parser checks both."""
-    head, _, body = _plain(data).partition(b"\n\n")
-    body = body.rstrip(b"\n") + b"\n\n"
-    shape = Shape(body.count(b"\n", 0, body.index(b"\n\n")) + 1, len(body[: body.index(b"\n")].split()))
-    return _Text(file, head + b"\n", body, shape)
+    data = _plain(original)
+    start = data.find(b"\n") + 2
+    if data[start - 1 : start] != b"\n":
+        return _Text(file, (0, 0), b"\n", b"", original)
+    body = data[start:]
+    if body[-1:] != b"\n" or body[-2:] == b"\n\n":
+        body = body.rstrip(b"\n") + b"\n"
+    rows = body.count(b"\n", 0, body.find(b"\n\n")) + 1
+    return _Text(file, (rows, len(body[: body.find(b"\n")].split())), data[: start - 1], body, original)
 
 
 def _plain(data: bytes) -> bytes:
@@ -89,49 +95,45 @@ def _pieces(stream: BinaryIO) -> Iterator[bytes]:
 
 def _strict_in_pieces(file: InputFile, pieces: Iterator[bytes]) -> Puzzles | None:
     first = _split(file, next(pieces))
-    while not first.shape.columns and (piece := next(pieces, None)):  # the draws alone filled the piece
-        first = _split(file, first.draws + b"\n" + piece)
-    games = draws.strict([first.draws])
+    while not first.shape[1] and (piece := next(pieces, None)):  # the draws alone filled the piece
+        first = _split(file, first.original + piece)
+    games, shape = draws.strict([first.draws]), Shape(*first.shape)
     refusals = [] if games and len(games.calls) == 1 else [True]
 
     def texts() -> Iterator[bytes]:
         yield first.boards
         while not refusals and (piece := next(pieces, None)):
             if text := _plain(piece).strip(b"\n"):
-                yield text + b"\n\n"
+                yield text + b"\n"
 
-    def parse(text: bytes) -> Array | None:
-        if parsed := _strict([text], first.shape):
-            return parsed[0]
+    def parse(text: bytes) -> list[boards.Row]:
+        if parsed := _strict([text], shape):
+            return boards.packed(parsed[0])
         refusals.append(True)
-        return None
+        return []
 
-    rows: list[boards.Row] = []
-    for cells in cores.each(parse, texts()):
-        if refusals or cells is None:
-            return None
-        rows += boards.packed(cells, rows[-1][0] + rows[-1][1] if rows else 1)
-    assert games
-    return Puzzles([file], first.shape, games, [rows])
+    rows, board = [], 1
+    for _, count, size, numbers in chain.from_iterable(cores.each(parse, texts())):
+        rows.append((board, count, size, numbers))
+        board += count
+    return Puzzles([file], shape, games, [rows]) if games and not refusals else None
 
 
 def _strict(texts: list[bytes], shape: Shape) -> tuple[Array, list[int]] | None:
     """The boards, and where each text's start, if all are just numbers and spaces in this shape."""
     cells = shape.rows * shape.columns
-    found = integers.scan(*texts) if 0 < cells <= MOST_CELLS else None
+    found = integers.scan(*texts, end=b"\n") if 0 < cells <= MOST_CELLS else None
     if found is None or len(found.values) % cells or found.values.max(initial=0) > words.LARGEST:
         return None
     count = len(found.values) // cells
     # With a newline after each row's last number, another after each board's, and no more, the shape is certain.
     row_ends, board_ends = found.ends[shape.columns - 1 :: shape.columns], found.ends[cells - 1 :: cells]
     newlines = count * (shape.rows + 1)
-    if not count or found.count("\n") != newlines or found.count(" ") != found.other_bytes - newlines:
+    if not count or found.occurrences("\n") != newlines or found.occurrences(" ") != found.other_bytes - newlines:
         return None
-    if (found.text.take(row_ends) != ord("\n")).any() or (
-        found.text[1:].take(board_ends, mode="clip") != ord("\n")
-    ).any():
+    if (found.text[row_ends] != ord("\n")).any() or (found.text.take(board_ends + 1, mode="clip") != ord("\n")).any():
         return None
-    bounds = np.searchsorted(found.ends, np.cumsum([0, *map(len, texts)])) // cells
+    bounds = np.searchsorted(found.ends, offsets([len(text) + 1 for text in texts])) // cells
     return found.values.reshape(count, cells), bounds.tolist()
 
 

@@ -12,9 +12,10 @@ from gridtally.bingo import prizes as prize_lists
 from gridtally.bingo.prizes import Shape
 from gridtally.errors import BadInput, UsageError, located
 from gridtally.kit import plainyaml
-from gridtally.kit.arrays import Array
+from gridtally.kit.arrays import Array, from_rows
+from gridtally.packaged import CONFIG
 
-_DEFAULT = "puzzle"
+_DEFAULT = CONFIG / "rules" / "puzzle.yaml"
 _SCHEMA = {
     "name": pl.String(),
     "balls": pl.Int64(),
@@ -51,13 +52,10 @@ def hall(cards: str | None, rules: str | None, prizes: Any) -> dict[str, pl.Data
     """The tables `rules`, `prizes`, `cards` and `deck`. Without a deck, the last two are empty."""
     if cards and not rules:
         raise UsageError("`cards` needs `rules`: us75, uk90, puzzle, or a rules file of your own")
-    if rules is None:
-        from importlib.resources import files
-
-        rules = str(files("gridtally.config") / "rules" / f"{_DEFAULT}.yaml")
+    rules = rules or str(_DEFAULT)
     chosen, own_prizes = _read_rules(Path(rules))
     prize_list = prize_lists.parse(own_prizes, rules) if prizes is None else prize_lists.parse(prizes, "prizes")
-    serials: list[str | None] = []
+    serials = pl.Series(dtype=pl.String)
     deck = pl.DataFrame(schema={"rows": pl.Int64, "columns": pl.Int64} | boards.SCHEMA)
     if cards:
         try:
@@ -70,13 +68,13 @@ def hall(cards: str | None, rules: str | None, prizes: Any) -> dict[str, pl.Data
         except BadInput as error:
             raise UsageError(str(error)) from None
         rows = [(*shape, *row) for row in boards.packed(grids.reshape(len(grids), -1))]
-        deck = pl.DataFrame(rows, deck.schema, orient="row")
+        deck = from_rows(rows, deck.schema)
     elif chosen.balls or chosen.shape:
         raise UsageError(f"the rules {chosen.name} are for a hall, so they need a deck in `cards`")
     return {
         "rules": pl.DataFrame([asdict(chosen)], _SCHEMA),
         "prizes": prize_list,
-        "cards": pl.DataFrame({"serial": serials}, {"serial": pl.String}).with_row_index("board", 1),
+        "cards": serials.to_frame("serial").with_row_index("board", 1),
         "deck": deck,
     }
 
@@ -119,7 +117,7 @@ def _read_rules(path: Path) -> tuple[Rules, object]:
     return rules, prizes
 
 
-def _check_cards(grids: Array, serials: list[str | None], rules: Rules) -> None:
+def _check_cards(grids: Array, serials: pl.Series, rules: Rules) -> None:
     """Names the first card that the rules make impossible. A blank or free cell is 0."""
 
     def refuse(faults: Array, cause: str) -> None:
@@ -131,7 +129,7 @@ def _check_cards(grids: Array, serials: list[str | None], rules: Rules) -> None:
             raise BadInput(f"card {serials[card] or card + 1} {words}")
 
     def outside_columns(cards: Array) -> Array:
-        low, high = np.array(rules.columns or [(1, rules.balls)]).T
+        low, high = np.array(rules.columns).T if rules.columns else (1, rules.balls)
         found: Array = (cards != 0) & ((cards < low) | (cards > high))
         return found
 

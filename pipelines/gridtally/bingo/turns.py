@@ -4,21 +4,27 @@ Each distinct number is joined to the draws once, which gives it a vector of tur
 into those vectors, so the work on cells is a gather and some maxima, in the narrowest integers that hold a turn.
 """
 
-from dataclasses import dataclass
 from itertools import groupby
+from typing import NamedTuple
 
 import numpy as np
-import polars as pl
 
 from gridtally.bingo.prizes import Line
 from gridtally.kit import cores
-from gridtally.kit.arrays import Array, collect
+from gridtally.kit.arrays import Array, collect, frame
 
-_TILE = 1 << 20  # cells times games: a tile's turns stay in the processor's cache
+_TILE = 1 << 22  # cells times games: large enough that threads seldom wait for the GIL, small enough for the cache
 
 
-@dataclass(frozen=True)
-class Prize:
+class Calls(NamedTuple):
+    """The calls of consecutive games."""
+
+    numbers: Array
+    turns: Array
+    counts: Array  # by game
+
+
+class Prize(NamedTuple):
     name: str
     need: int
     lines: list[slice | Array]
@@ -51,6 +57,10 @@ def _index(cells: list[int]) -> slice | Array:
     )
 
 
+def _narrow(values: Array) -> Array:
+    return values.astype(np.min_scalar_type(values.max()))
+
+
 class Boards:
     """Boards of one shape in consecutive sets. Each set plays its own games: a puzzle's boards, or a hall's deck."""
 
@@ -58,31 +68,36 @@ class Boards:
         self.numbers, self.counts, self.zero_is_free = numbers, counts, zero_is_free
         self.span = int(numbers.max()) + 1
         # A cell's key is its set and its number. `keys` lists those that can occur, and its slot is its place there.
-        self._codes, self._shifts = numbers, (np.arange(len(counts)) * self.span).repeat(counts)
+        self._codes = numbers
+        self._shifts = (np.arange(len(counts)) * self.span).repeat(counts) if len(counts) > 1 else None
         if len(counts) * self.span <= max(2 * numbers.size, 1 << 8):
             self.keys = np.arange(len(counts) * self.span)
         else:
-            self.keys, self._codes = np.unique(numbers + self._shifts[:, None], return_inverse=True)
-            self._shifts = np.zeros_like(self._shifts)
+            keys = numbers.astype(np.int64) if self._shifts is None else numbers + self._shifts[:, None]
+            (self.keys, self._codes), self._shifts = np.unique(keys, return_inverse=True), None
 
     def slots(self, boards: slice | Array) -> Array:
         """Each cell's row in the table of turns, with the cells along the first axis."""
-        return np.add(self._codes[boards].T, self._shifts[boards], order="C", dtype=np.intp)
+        slots = self._codes[boards].T.astype(np.intp, order="C")
+        if self._shifts is not None:
+            slots += self._shifts[boards]
+        return slots
 
-    def turns(self, draws: pl.DataFrame, games: int, latest: int) -> Array:
+    def turns(self, calls: Calls, games: int) -> Array:
         """The first turn of each slot's number in each game, or the type's greatest value if it is never drawn.
 
-        `draws` has the columns set, game (from 0 within its set), turn and number.
+        Each set has so many `games`. Both sides are sorted by key, which makes the join eight times as fast.
         """
-        slots = pl.LazyFrame({"key": self.keys}).with_row_index("slot")
-        calls = draws.lazy().filter(pl.col("number") < self.span)
-        keyed = calls.select("game", "turn", key=pl.col("set").cast(pl.Int64) * self.span + pl.col("number"))
-        marks = collect(
-            keyed.join(slots, "key").select("turn", place=pl.col("slot").cast(pl.Int64) * games + pl.col("game"))
-        )
-        kind = np.min_scalar_type(latest + 1)
+        sets, game = (_narrow(index.ravel()).repeat(calls.counts) for index in np.indices((len(self.counts), games)))
+        order = np.lexsort((_narrow(calls.numbers), sets))  # on narrow integers this is a radix sort
+        order = order.compress(calls.numbers.take(order) < self.span)
+        keys = sets.take(order) * np.int64(self.span) + calls.numbers.take(order)
+        drawn = frame({"key": keys, "call": order}).lazy().set_sorted("key")
+        slots = frame({"key": self.keys, "slot": np.arange(len(self.keys))}).lazy().set_sorted("key")
+        slot, call = (column.to_numpy() for column in collect(drawn.join(slots, "key").select("slot", "call")))
+        kind = np.min_scalar_type(int(calls.counts.max()) + 1)
         turns = np.full((len(self.keys), games), np.iinfo(kind).max, kind)
-        np.minimum.at(turns.reshape(-1), marks["place"].to_numpy(), marks["turn"].to_numpy().astype(kind))
+        np.minimum.at(turns.reshape(-1), slot * games + game.take(call), calls.turns.take(call).astype(kind))
         if self.zero_is_free:
             turns[self.keys % self.span == 0] = 0
         return turns
@@ -91,7 +106,7 @@ class Boards:
         """The turn of each board's win, by prize, board and game."""
         count, cells = self.numbers.shape
         found = np.empty((len(prizes), count, turns.shape[1]), turns.dtype)
-        step = max(1, _TILE // (cells * max(turns.shape[1], 4)))
+        step = max(1, _TILE // (cells * max(turns.shape[1], 16)))
 
         def play(start: int) -> None:
             tile = slice(start, start + step)
@@ -105,9 +120,9 @@ class Boards:
     def unmarked_sums(self, turns: Array, boards: Array, games: Array, at: Array) -> Array:
         """For some boards, each in one game, the sum of the numbers that are not yet drawn at a turn."""
         sums = np.empty(len(boards), np.int64)
-        step = max(1, _TILE // self.numbers.shape[1])
+        step = max(1, _TILE // (16 * self.numbers.shape[1]))
         for start in range(0, len(boards), step):
             some = slice(start, start + step)
-            unmarked = turns[self.slots(boards[some]), games[some]] > at[some]
+            unmarked = turns.take(self.slots(boards[some]) * turns.shape[1] + games[some]) > at[some]
             sums[some] = (self.numbers[boards[some]].T * unmarked).sum(axis=0, dtype=np.int64)
         return sums

@@ -11,6 +11,7 @@ from typing import NoReturn
 from gridtally import __version__
 from gridtally.cli import diff, prune, report, run, runs, schedule, sql, tables, verify
 from gridtally.cli.printing import complain
+from gridtally.engine import warming
 from gridtally.errors import GridtallyError
 
 COMMANDS = (run, sql, tables, runs, verify, diff, prune, schedule, report)
@@ -67,8 +68,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 def command() -> NoReturn:
     """The process's entry point. It sets what must be set before the engines are imported."""
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # nothing here multiplies matrices
-    gc.set_threshold(1_000_000)  # importing the engines makes many objects and no garbage
+    warming.tune_process()
     status = main()
     if status in (_INTERRUPTED, _PIPE_CLOSED):
         os._exit(status)  # helpers may still be inside an engine, or stdout may be gone

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from gridtally.errors import GridtallyError, UsageError
 
 if TYPE_CHECKING:
-    from gridtally.engine.computing import Progress
+    from gridtally.engine.means import Progress
     from gridtally.store.database import Connection
 
 _QUIET_SECONDS = 1.0  # shorter work shows no bar

@@ -37,7 +37,7 @@ def execute(options: argparse.Namespace) -> int:
     prepare_engines(options)
     if options.dry_run:
         return _preview(options)
-    from gridtally.engine.running import run
+    from gridtally.engine.launching import run
 
     with progress_bar() as progress:
         record = run(
@@ -70,10 +70,11 @@ def _params(settings: list[str]) -> dict[str, Any]:
 
 
 def _preview(options: argparse.Namespace) -> int:
-    from gridtally.engine import jobs, running
+    from gridtally.engine import jobs, requests, running
+    from gridtally.engine.means import Means, thread_count
 
-    job = jobs.read(options.target, options.inputs, _params(options.set), options.out)
-    for prepared, kept in running.preview(job, force=options.force, threads=options.threads):
+    job = jobs.of(requests.read(options.target, options.inputs, _params(options.set), options.out))
+    for prepared, kept in running.preview(job, Means(thread_count(options.threads)), force=options.force):
         say(f"{prepared.pipeline.name}: stages")
         for stage in prepared.pipeline.stages:
             when = (
@@ -94,8 +95,8 @@ def _preview(options: argparse.Namespace) -> int:
 
 
 def _summarise(record: Run) -> None:
-    from gridtally.engine.workspace import batch_database
     from gridtally.store import binding
+    from gridtally.store.database import shared_database
     from gridtally.store.folder import Store
 
     store = Store.at(record.out)
@@ -104,7 +105,7 @@ def _summarise(record: Run) -> None:
     for name, outcome in record.pipelines.items():
         say(f"{name}: {_counts(outcome)}")
         for table, columns in pipelines[name]["show"].items():
-            with querying(), batch_database().cursor() as cursor:
+            with querying(), shared_database().cursor() as cursor:
                 binding.bind_bare(cursor, store, pipelines[name], table)
                 if _show(cursor, pipelines[name], table, columns):
                     say(f"All rows: gridtally sql{out} 'from {name}.{table}'")

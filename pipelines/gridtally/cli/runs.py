@@ -12,9 +12,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(options: argparse.Namespace) -> int:
+    from gridtally.packaged import SQL
     from gridtally.store.binding import connect
-    from gridtally.store.database import packaged
 
     with querying():
-        show(connect(options.out), (packaged("sql") / "store" / "history.sql").read_text())
+        show(connect(options.out), (SQL / "store" / "history.sql").read_text())
     return 0

@@ -29,14 +29,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(options: argparse.Namespace) -> int:
-    from gridtally.engine import jobs
+    from gridtally.engine import jobs, requests
     from gridtally.store.folder import Store
 
     when = _checked(options.cron)
     if not os.path.isfile(options.job):
         raise UsageError(f"{options.job}: no such job file; a schedule needs one, as it holds the inputs")
     path = os.path.abspath(options.job)
-    out = ["--out", str(Store.at(jobs.read(path, [], {}, options.out).out).root)]
+    out = ["--out", str(Store.at(jobs.of(requests.read(path, [], {}, options.out)).out).root)]
     program = [sys.executable, "-P", "-m", "gridtally"]  # cron's PATH holds no virtual environment
     run, verify = shlex.join([*program, "run", path, *out]), shlex.join([*program, "verify", *out])
     command = f"cd {shlex.quote(os.getcwd())} && {{ {run} || [ $? -eq {SOME_REJECTED} ]; }} && {verify}"

@@ -15,7 +15,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def execute(options: argparse.Namespace) -> int:
     prepare_engines(options)
-    from gridtally.engine.verifying import verify
+    from gridtally.engine.launching import verify
 
     with progress_bar() as progress:
         found = verify(

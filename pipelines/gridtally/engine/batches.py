@@ -2,10 +2,10 @@
 
 import math
 import time
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import pairwise
 
 import polars as pl
 
@@ -15,7 +15,7 @@ from gridtally.engine.reuse import readers_text
 from gridtally.engine.workspace import Frames, Workspace
 from gridtally.errors import RunFailed
 from gridtally.kit import cores
-from gridtally.kit.arrays import bundles
+from gridtally.kit.arrays import keep_freed_memory, offsets
 from gridtally.kit.files import InputFile
 from gridtally.store import digests, parts
 from gridtally.store.folder import Store
@@ -42,25 +42,26 @@ class Computed:
     index: pl.DataFrame
     part: Part | None = None
     columns: dict[str, dict[str, str]] = field(default_factory=dict)
-    seconds: Counter[str] = field(default_factory=Counter)
-
-
-def weight(item: Input) -> int:
-    return item.size + _BYTES_PER_FILE
+    seconds: list[tuple[str, float]] = field(default_factory=list)  # by stage, in any number of pieces
 
 
 def plan(inputs: Sequence[Input], at_least: int) -> list[list[Input]]:
     """Batches of about equal weight, in a multiple of `at_least` where there are enough inputs; the heaviest first."""
     if not inputs:
         return []
-    total = sum(map(weight, inputs))
+    ends = offsets([item.size + _BYTES_PER_FILE for item in inputs])
+    total = int(ends[-1])
     count = at_least * math.ceil(total / (at_least * BATCH_BYTES))
     most = min(total // count + total // len(inputs), BATCH_BYTES) if len(inputs) > 2 * count else total // count
-    return sorted(bundles(inputs, weight, most), key=lambda batch: -sum(map(weight, batch)))
+    cuts = [0]
+    while cuts[-1] < len(inputs):
+        cuts.append(max(int(ends.searchsorted(ends[cuts[-1]] + most, "right")) - 1, cuts[-1] + 1))
+    return [list(inputs[slice(*span)]) for span in sorted(pairwise(cuts), key=lambda at: ends[at[0]] - ends[at[1]])]
 
 
 def compute(order: Order, batch: list[Input]) -> list[Computed]:
     """Runs the per-input stages and writes one part, or several if the load stage defers some inputs."""
+    keep_freed_memory()
     records = []
     while batch:
         files = [item.file(number) for number, item in enumerate(batch)]
@@ -86,8 +87,8 @@ def _compute(order: Order, files: list[InputFile]) -> Computed:
 
         def write(stage: Stage, table: str) -> None:
             started = time.perf_counter()
-            parts.write_table(order.store, part, table, workspace.named(table))
-            record.seconds[stage.name] += time.perf_counter() - started  # type: ignore[assignment]
+            parts.write_table(order.store, part, table, workspace.named(table), crew)
+            record.seconds.append((stage.name, time.perf_counter() - started))
 
         def digest(table: str, frame: pl.DataFrame) -> None:
             found, rows = digests.by_input(frame.drop("input"), frame["input"].to_numpy(), len(files))
@@ -99,12 +100,12 @@ def _compute(order: Order, files: list[InputFile]) -> Computed:
                 for table, frame in (frames if stage is load else workspace.run(stage)).items():
                     record.columns[table] = {column: str(kind) for column, kind in frame.schema.items()}
                     record.columns[table]["input"] = "String"
-                    crew.do(partial(write, stage, table))
+                    crew.later(partial(write, stage, table))
                     if stage.digest:
-                        crew.do(partial(digest, table, frame))
+                        crew.later(partial(digest, table, frame))
         parts.seal(order.store, part)
 
-    record.seconds.update(workspace.seconds)
+    record.seconds += workspace.seconds.items()
     part_name = record.part["name"] if record.part else None
     readers = {names: readers_text(names) for names in {file.readers for file in files}}
     index = pl.DataFrame(

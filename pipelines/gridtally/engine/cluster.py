@@ -58,8 +58,7 @@ class Cluster:
             order = self._client.submit(bytes, pickle.dumps((function, shared)), pure=False)
 
             def submit(number: int) -> Any:
-                batch = pickle.dumps([tuple(item) for item in batches[number]])
-                arguments = (order, batch, worker.installed(), self._scratch)
+                arguments = (order, worker.packed(batches[number]), worker.installed(), self._scratch)
                 return self._client.submit(worker.work, *arguments, pure=False, priority=-number)
 
             waiting = {submit(number): number for number in range(len(batches))}

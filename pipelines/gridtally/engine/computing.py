@@ -1,7 +1,6 @@
 """Computing one pipeline into a store, for a run or for a verification. Nothing is published here."""
 
 import os
-from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -10,6 +9,7 @@ import polars as pl
 from gridtally.engine import batches, reuse
 from gridtally.engine.discovery import Input
 from gridtally.engine.executors import Executor
+from gridtally.engine.means import Means
 from gridtally.engine.model import Pipeline
 from gridtally.engine.workspace import Frames, Workspace, query_of
 from gridtally.errors import RunFailed, located
@@ -18,13 +18,7 @@ from gridtally.store.database import new_connection
 from gridtally.store.folder import Store
 from gridtally.store.manifest import INDEX
 
-type Progress = Callable[[str, int, int], None]  # what is being done, and how many of how many inputs are through
-
 _MOST_CAUSES = 100
-
-
-def quietly(_what: str, _done: int, _total: int) -> None:
-    """Shows no progress."""
 
 
 @dataclass
@@ -36,7 +30,7 @@ class Prepared:
     lookups: Frames
     named_files: dict[str, str]
     recipe: dict[str, str]
-    seconds: Counter[str]
+    seconds: dict[str, float]
 
     @staticmethod
     def of(pipeline: Pipeline, inputs: list[Input]) -> Prepared:
@@ -45,7 +39,7 @@ class Prepared:
         for stage in pipeline.during("lookup"):
             workspace.run(stage)
         recipe = reuse.recipe(pipeline, files, workspace.frames)
-        return Prepared(pipeline, inputs, workspace.frames, files, recipe, Counter(workspace.seconds))
+        return Prepared(pipeline, inputs, workspace.frames, files, recipe, workspace.seconds)
 
 
 @dataclass
@@ -54,8 +48,7 @@ class Computation:
     store: Store
     prefix: str
     executor: Executor
-    threads: int
-    progress: Progress
+    means: Means
 
     def decide(self, last: manifest.Pipeline | None, *, force: bool) -> reuse.Reuse:
         def hashes(inputs: list[Input]) -> list[str | None]:
@@ -85,7 +78,7 @@ class Computation:
         older, index = parts.compact(self.store, self.prefix, kept.parts, index)
         shared = parts.new_part(self.store, self.prefix)
         parts.write_table(self.store, shared, INDEX, index)
-        seconds = sum((record.seconds for record in computed), self.prepared.seconds)
+        seconds = [*self.prepared.seconds.items(), *(spent for record in computed for spent in record.seconds)]
         record = manifest.Pipeline(
             run=run,
             request=pipeline.request,
@@ -101,7 +94,7 @@ class Computation:
             shared=shared,
             counts=dict.fromkeys(("computed", "reused", "rejected"), 0) | dict(index["status"].value_counts().rows()),
         )
-        seconds.update(self._run_overall(record))
+        seconds += self._run_overall(record).items()
         parts.seal(self.store, shared)
         record["stages"] = _describe_stages(pipeline, seconds)
         if changed := reuse.changes(self.prepared.named_files, reuse.named_files(pipeline)):
@@ -113,7 +106,7 @@ class Computation:
 
         def done(batch: list[Input]) -> None:
             sizes.append(len(batch))
-            self.progress(label, sum(sizes), len(inputs))
+            self.means.progress(label, sum(sizes), len(inputs))
 
         done([])
         return done
@@ -164,7 +157,7 @@ class Computation:
             return {}
         tables = [INDEX, *(table for stage in pipeline.during("input") for table in stage.tables)]
         stored = {table: binding.query(self.store, record, table) for table in tables}
-        with new_connection(self.threads) as database:
+        with new_connection(self.means.threads) as database:
             workspace = Workspace(pipeline, self.prepared.lookups, stored=stored, database=database)
             for stage in pipeline.stages:
                 if stage.view:
@@ -203,7 +196,7 @@ def _describe_tables(
     return tables
 
 
-def _describe_stages(pipeline: Pipeline, seconds: Counter[str]) -> dict[str, manifest.Stage]:
+def _describe_stages(pipeline: Pipeline, seconds: list[tuple[str, float]]) -> dict[str, manifest.Stage]:
     return {
         stage.name: manifest.Stage(
             kind=stage.kind,
@@ -211,7 +204,7 @@ def _describe_stages(pipeline: Pipeline, seconds: Counter[str]) -> dict[str, man
             needs=list(stage.needs),
             code=stage.code.sources or ({stage.code.module: stage.code.function} if stage.code.module else {}),
             code_digest=stage.code.digest,
-            seconds=round(seconds[stage.name], 6),
+            seconds=round(sum(spent for name, spent in seconds if name == stage.name), 6),
         )
         for stage in pipeline.stages
     }

@@ -10,10 +10,10 @@ from typing import Any
 
 from gridtally.engine.code import Code, python_code, sql_code
 from gridtally.engine.model import Phase, Stage
-from gridtally.engine.workspace import batch_database, explain
+from gridtally.engine.workspace import explain
 from gridtally.errors import UsageError, unknown
 from gridtally.kit.plainyaml import flag, mapping, texts
-from gridtally.store.database import reading
+from gridtally.store.database import reading, shared_database
 from gridtally.store.manifest import INDEX
 
 _COMMON_KEYS = ("about", "digest", "expect")
@@ -135,7 +135,7 @@ class Declaration:
         if self.kind == "sql":
             code = sql_code(self.folder / source)
             if not self.built_in:  # parsing them would cost every run some milliseconds, and the tests run them all
-                with batch_database().cursor() as cursor:
+                with shared_database().cursor() as cursor:
                     reading(cursor, code.text, {key.lower(): value for key, value in params.items()})
                 files |= _existing_files(re.findall(r"'([^'\n]+)'", code.text), self.folder)
             return code

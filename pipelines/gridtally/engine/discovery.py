@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
+from gridtally.engine import requests
 from gridtally.engine.model import Pipeline
 from gridtally.errors import UsageError
 from gridtally.kit.files import InputFile
-from gridtally.kit.plainyaml import texts
 from gridtally.store.folder import MARKER
 
 
@@ -29,15 +29,14 @@ class Input(NamedTuple):
 
 def find(pipeline: Pipeline) -> list[Input]:
     """Every input once, by name. Folders and patterns pass over stores and the files of the job itself."""
-    request, base = pipeline.request, pipeline.inputs_folder
-    patterns = request["inputs"] or texts(request["definition"].get("inputs"), f"{pipeline.name}: inputs")
+    patterns, base = requests.patterns(pipeline.name, pipeline.request), requests.inputs_folder(pipeline.request)
     if not patterns:
         raise UsageError(f"{pipeline.name}: has no inputs; name files, folders or patterns")
     own = {os.path.realpath(path) for path in _own_files(pipeline)}
     found: dict[str, Input] = {}
-    for pattern in map(os.path.expanduser, patterns):
+    for pattern in patterns:
         exact = bool(pattern) and os.path.lexists(base / pattern)
-        _refuse_exports(pipeline, pattern)
+        _refuse_exports(pipeline, base, pattern)
         matched = False
         for name in [pattern] if exact else sorted(glob.glob(pattern, root_dir=base, recursive=True)):
             for identity, item in _matches(str(PurePosixPath(name)), base, pipeline.folders_are_inputs):
@@ -110,10 +109,10 @@ def _own_files(pipeline: Pipeline) -> Iterator[Path]:
         yield from (path for key, path in stage.files.items() if stage.kind == "table" or key in stage.params)
 
 
-def _refuse_exports(pipeline: Pipeline, pattern: str) -> None:
+def _refuse_exports(pipeline: Pipeline, base: Path, pattern: str) -> None:
     """An export among the inputs would overwrite one, or be read as one by the next run."""
-    literal = os.path.realpath(pipeline.inputs_folder / pattern)
-    wild = os.path.normpath(os.path.join(glob.escape(os.path.realpath(pipeline.inputs_folder)), pattern))
+    literal = os.path.realpath(base / pattern)
+    wild = os.path.normpath(os.path.join(glob.escape(os.path.realpath(base)), pattern))
     for table, export in pipeline.exports.items():
         path = export.resolve()
         if any(str(place) == literal or place.full_match(wild) for place in (path, *path.parents)):

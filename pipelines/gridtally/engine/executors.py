@@ -1,11 +1,17 @@
 """The boundary between planning batches and running them."""
 
+import pickle
+import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
+from functools import cache
 from pathlib import Path
 from typing import Protocol
 
+from gridtally.engine import worker
 from gridtally.engine.discovery import Input
+from gridtally.engine.helpers import Helper
+from gridtally.engine.means import Means
 from gridtally.errors import UsageError, missing_extra
 from gridtally.kit import cores
 
@@ -26,8 +32,12 @@ class Executor(Protocol):
 
 
 class Local:
-    def __init__(self, threads: int) -> None:
-        self.batches_at_least = threads
+    """A thread per core, each of which hands its batch to a helper process if one is free."""
+
+    def __init__(self, means: Means) -> None:
+        self.batches_at_least = means.threads
+        self._free = list(means.helpers)
+        self._choosing = threading.Lock()
 
     def map[Shared, Result](
         self,
@@ -36,30 +46,42 @@ class Local:
         batches: list[Batch],
         done: Callable[[Batch], None],
     ) -> list[Result]:
+        order = cache(lambda: pickle.dumps((function, shared)))
+
         def run(batch: Batch) -> Result:
-            result = function(shared, batch)
+            # A large input stands alone in its batch. It stays here, where idle cores can take slabs of it.
+            with self._borrowed() if len(batch) > 1 and len(batches) > 1 else nullcontext() as helper:
+                result: Result = helper.work(order(), worker.packed(batch)) if helper else function(shared, batch)
             done(batch)
             return result
 
         return cores.each(run, batches)
 
+    @contextmanager
+    def _borrowed(self) -> Iterator[Helper | None]:
+        with self._choosing:
+            if helper := next(filter(Helper.is_ready, self._free), None):
+                self._free.remove(helper)
+        yield helper
+        if helper:
+            with self._choosing:
+                self._free.append(helper)
+
 
 @contextmanager
-def start(threads: int, scheduler: str | None, scratch: Path) -> Iterator[Executor]:
+def start(means: Means, scratch: Path) -> Iterator[Executor]:
     """`scratch` is a folder in the store, by which a worker can tell that it sees the same file system."""
-    with cores.limit(threads):
-        if scheduler is None:
-            yield Local(threads)
+    with cores.limit(means.threads):
+        if means.scheduler is None:
+            try:
+                yield Local(means)
+            finally:
+                for helper in means.helpers:
+                    helper.stop()
             return
         try:
             from gridtally.engine import cluster
         except ModuleNotFoundError as error:
             raise UsageError(f"--scheduler {missing_extra(error, 'cluster')}") from None
-        with cluster.connected(scheduler, scratch) as executor:
+        with cluster.connected(means.scheduler, scratch) as executor:
             yield executor
-
-
-def thread_count(threads: int | None) -> int:
-    if threads is not None and threads < 1:
-        raise UsageError("threads must be at least 1")
-    return threads or cores.available()

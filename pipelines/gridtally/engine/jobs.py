@@ -1,8 +1,6 @@
-"""Reading a job: from a job file or a built-in pipeline's name, with the inputs and parameters of the call."""
+"""Resolving a call into a job: its stages are read, checked and put in order."""
 
-import json
 import os
-from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -10,58 +8,22 @@ from typing import Any
 from gridtally.engine import graph
 from gridtally.engine.declarations import Declaration, Setting, check_name
 from gridtally.engine.model import Job, Pipeline
+from gridtally.engine.requests import Call, built_in
 from gridtally.errors import UsageError, unknown
 from gridtally.kit import plainyaml
 from gridtally.kit.plainyaml import mapping, texts
-from gridtally.store.database import packaged
+from gridtally.packaged import CONFIG
 from gridtally.store.manifest import INDEX, Request
 
-type PathLike = str | os.PathLike[str]
-
-_PIPELINE_KEYS = ("extends", "inputs", "params", "stages", "export", "show")
 _RESERVED_SCHEMAS = {"catalog", "information_schema", "main", "memory", "pg_catalog", "system", "temp"}
 
 
-def built_in() -> dict[str, Path]:
-    return {path.stem: path for path in packaged("config").glob("*.yaml") if path.stem != "examples"}
-
-
-def read(target: PathLike, inputs: Iterable[PathLike], params: Mapping[str, Any], out: PathLike | None) -> Job:
-    name = os.fspath(target)
-    if name in built_in():
-        job, folder = {"pipelines": {name: {"extends": name}}}, Path.cwd()
-    elif os.path.isfile(name):
-        job, folder = mapping(plainyaml.read(Path(name)), name, ("pipelines", "out")), Path(name).absolute().parent
-    else:
-        raise UsageError(f"{name}: is neither a job file nor a built-in pipeline ({', '.join(sorted(built_in()))})")
-    definitions = mapping(job.get("pipelines"), f"{name}: pipelines")
-    if not definitions:
-        raise UsageError(f"{name}: lists no pipeline under `pipelines:`")
-    if len({key.lower() for key in definitions}) < len(definitions):
-        raise UsageError(f"{name}: two pipelines' names differ only in letter case, which SQL ignores")
-    patterns = [os.fspath(item) for item in ([inputs] if isinstance(inputs, str | os.PathLike) else inputs)]
-    if patterns and len(definitions) > 1:
-        raise UsageError(f"{name}: has several pipelines, so their inputs must be given in it")
-    settings = _by_pipeline(_plain(params), list(definitions))
-    pipelines = tuple(
-        resolve(
-            key,
-            Request(
-                job=name,
-                definition=_plain(mapping(definition, f"{name}: pipeline `{key}`", _PIPELINE_KEYS)),
-                job_folder=str(folder),
-                inputs=patterns,
-                params=settings[key],
-                call_folder=os.getcwd(),
-            ),
-        )
-        for key, definition in definitions.items()
-    )
+def of(call: Call) -> Job:
+    pipelines = tuple(resolve(name, request) for name, request in call.requests.items())
     exports = [path for pipeline in pipelines for path in pipeline.exports.values()]
     if twice := [path for path in exports if exports.count(path) > 1]:
-        raise UsageError(f"{name}: two tables are exported to {twice[0]}")
-    own_out = [folder / os.path.expanduser(path) for path in texts(job.get("out"), f"{name}: out")]
-    return Job(name, Path(out or next(iter(own_out), "out")), pipelines)
+        raise UsageError(f"{call.job}: two tables are exported to {twice[0]}")
+    return Job(call.job, call.out, pipelines)
 
 
 def resolve(name: str, request: Request) -> Pipeline:
@@ -78,8 +40,7 @@ def _resolve(name: str, request: Request) -> Pipeline:
     definition, folder = request["definition"], Path(request["job_folder"])
     base = _base(definition["extends"]) if "extends" in definition else {}
     declared = {
-        key: Declaration.parse(key, value, packaged("config"), built_in=True)
-        for key, value in base.get("stages", {}).items()
+        key: Declaration.parse(key, value, CONFIG, built_in=True) for key, value in base.get("stages", {}).items()
     }
     for key, value in mapping(definition.get("stages"), "stages").items():
         _add(declared, Declaration.parse(key, value, folder, built_in=False))
@@ -124,30 +85,3 @@ def _add(declared: dict[str, Declaration], new: Declaration) -> None:
             new = replace(new, scope=new.scope or old.scope)
             declared[old.name] = replace(old, tables={key: text for key, text in old.tables.items() if key != new.name})
     declared[new.name] = new
-
-
-def _by_pipeline(params: dict[str, Any], pipelines: list[str]) -> dict[str, dict[str, Any]]:
-    settings: dict[str, dict[str, Any]] = {pipeline: {} for pipeline in pipelines}
-    for key, value in params.items():
-        pipeline, _, param = key.rpartition(".")
-        if not pipeline and len(pipelines) > 1:
-            raise UsageError(
-                f"the job has several pipelines, so say whose `{key}` is meant, as in {pipelines[0]}.{key}"
-            )
-        if pipeline and pipeline not in settings:
-            raise UsageError(unknown("pipeline", pipeline, pipelines))
-        settings[pipeline or pipelines[0]][param] = value
-    return settings
-
-
-def _plain(values: Mapping[str, Any]) -> dict[str, Any]:
-    """The values as JSON holds them, so that a run and its verification get the very same."""
-
-    def convert(value: Any) -> Any:
-        return value.tolist() if hasattr(value, "tolist") else os.fspath(value)
-
-    try:
-        plain: dict[str, Any] = json.loads(json.dumps(dict(values), default=convert, allow_nan=False))
-    except TypeError, ValueError:
-        raise UsageError("values must be texts, finite numbers, booleans, paths, or lists and mappings") from None
-    return plain

@@ -40,10 +40,6 @@ class Pipeline:
     exports: dict[str, Path]
     show: dict[str, list[str]]
 
-    @property
-    def inputs_folder(self) -> Path:
-        return Path(self.request["call_folder" if self.request["inputs"] else "job_folder"])
-
     def during(self, phase: Phase) -> list[Stage]:
         """The stages that compute something in this phase."""
         return [stage for stage in self.stages if stage.phase == phase and not stage.view]

@@ -79,7 +79,8 @@ def recipe(pipeline: Pipeline, files: dict[str, str], lookups: Frames) -> dict[s
             if key not in stage.files:  # of a file, the content counts and the path does not
                 found[f"parameter {key}"] = found.get(f"parameter {key}", "") + json.dumps(value)
         found |= {f"the file of {stage.name}: {key}": files[f"{stage.name}: {key}"] for key in stage.files}
-        found |= {f"table {table}": digests.of_frame(lookups[table]) for table in stage.tables if table in lookups}
+        if stage.phase == "lookup" and not stage.built_in and not stage.view:  # it may read what it does not declare
+            found |= {f"table {table}": digests.of_frame(lookups[table]) for table in stage.tables}
     return found
 
 

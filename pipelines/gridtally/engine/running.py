@@ -1,25 +1,24 @@
 """A run, from the call to the published manifest."""
 
 import time
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
 
 import duckdb
 import polars as pl
 
 from gridtally.engine import discovery, executors, jobs, reuse
-from gridtally.engine.computing import Computation, Prepared, Progress, quietly
-from gridtally.engine.jobs import PathLike
+from gridtally.engine.computing import Computation, Prepared
+from gridtally.engine.means import Means
 from gridtally.engine.model import Job
-from gridtally.engine.workspace import batch_database
+from gridtally.engine.requests import Call
 from gridtally.errors import GridtallyError, RunFailed, UsageError
 from gridtally.kit import cores
 from gridtally.store import binding, disk, output, pruning, publishing
-from gridtally.store.database import name, new_connection
+from gridtally.store.database import name, new_connection, shared_database
 from gridtally.store.folder import Store
 from gridtally.store.manifest import FORMAT, Manifest
 
@@ -50,25 +49,9 @@ class Run:
         return {name: cause for outcome in self.pipelines.values() for name, cause in outcome.rejected.items()}
 
 
-def run(
-    target: PathLike,
-    inputs: Iterable[PathLike] = (),
-    out: PathLike | None = None,
-    params: Mapping[str, Any] | None = None,
-    *,
-    force: bool = False,
-    threads: int | None = None,
-    scheduler: str | None = None,
-    progress: Progress = quietly,
-) -> Run:
-    """Runs `surface`, `bingo` or a job file, and publishes its tables in the store `out`.
-
-    Raises `RunFailed`, `UsageError` or `StoreBusy` where the command exits with 1, 2 or 3. Rejected inputs raise
-    nothing: they are in the record that is returned.
-    """
+def run(call: Call, means: Means, *, force: bool) -> Run:
     started = time.time()
-    threads = executors.thread_count(threads)
-    job = jobs.read(target, inputs, params or {}, out)
+    job = jobs.of(call)
     store = Store.at(job.out)
     try:
         prepared = _prepare(job, store)
@@ -78,10 +61,10 @@ def run(
 
     with _attempt(store, job, started) as (manifest, scratch), ExitStack() as drafts:
         outcomes = {}
-        with executors.start(threads, scheduler, scratch) as executor:
+        with executors.start(means, scratch) as executor:
             for one in prepared:
                 last = manifest["pipelines"].get(one.pipeline.name)
-                computation = Computation(one, store, scratch.name, executor, threads, progress)
+                computation = Computation(one, store, scratch.name, executor, means)
                 kept = computation.decide(last, force=force)
                 computed = computation.run_batches(kept.pending, executor.batches_at_least)
                 record, index = computation.finish(manifest["run"], computed, kept, last)
@@ -95,22 +78,22 @@ def run(
                     dropped=kept.dropped,
                     last_run=last["run"] if last else None,
                 )
-        exports = _draft_exports(job, store, manifest, drafts, threads)
+        exports = _draft_exports(job, store, manifest, drafts, means.threads)
         manifest["status"] = "partial" if any(outcome.rejected for outcome in outcomes.values()) else "ok"
         manifest["seconds"] = round(time.time() - started, 3)
-        publishing.publish(store, manifest, scratch, batch_database())
+        publishing.publish(store, manifest, scratch, shared_database())
         for draft, path in exports:
             disk.rename(draft, path)
     return Run(manifest["run"], manifest["status"], job.out, manifest["seconds"], outcomes)
 
 
-def preview(job: Job, *, force: bool, threads: int | None) -> Iterator[tuple[Prepared, reuse.Reuse]]:
+def preview(job: Job, means: Means, *, force: bool) -> Iterator[tuple[Prepared, reuse.Reuse]]:
     """What a run would compute and reuse. It writes nothing."""
-    threads, store = executors.thread_count(threads), Store.at(job.out)
+    store = Store.at(job.out)
     latest = store.latest()
     for one in _prepare(job, store):
-        with cores.limit(threads):
-            computation = Computation(one, store, "", executors.Local(threads), threads, quietly)
+        with cores.limit(means.threads):
+            computation = Computation(one, store, "", executors.Local(means), means)
             kept = computation.decide(latest["pipelines"].get(one.pipeline.name) if latest else None, force=force)
         yield one, kept
 
@@ -156,7 +139,7 @@ def _attempt(store: Store, job: Job, started: float) -> Iterator[tuple[Manifest,
                     pruning.discard_attempts(store, scratch.name, None)
                     manifest |= {"status": "failed", "error": str(fault) or "interrupted", "pipelines": {}}
                     manifest["seconds"] = round(time.time() - started, 3)
-                    publishing.record_failure(store, manifest, scratch, batch_database())
+                    publishing.record_failure(store, manifest, scratch, shared_database())
                     raise
                 with suppress(OSError):
                     pruning.discard_attempts(store, scratch.name, manifest)

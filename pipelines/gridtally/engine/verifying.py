@@ -13,10 +13,11 @@ import polars as pl
 
 from gridtally.engine import comparing, discovery, executors, jobs, reuse
 from gridtally.engine.comparing import Comparison, listed
-from gridtally.engine.computing import Computation, Prepared, Progress, index_of, quietly
+from gridtally.engine.computing import Computation, Prepared, index_of
 from gridtally.engine.executors import Executor
-from gridtally.engine.jobs import PathLike
+from gridtally.engine.means import Means
 from gridtally.engine.model import Pipeline
+from gridtally.engine.requests import inputs_folder
 from gridtally.errors import ClusterFailed, GridtallyError, RunFailed, UsageError
 from gridtally.store import disk, manifest, parts
 from gridtally.store.folder import Store
@@ -37,24 +38,14 @@ class Verification:
         return not self.findings
 
 
-def verify(
-    out: PathLike = "out",
-    run: int | None = None,
-    *,
-    threads: int | None = None,
-    scheduler: str | None = None,
-    progress: Progress = quietly,
-) -> Verification:
-    """Verifies the latest run of a store, or the given one, and records the result. It takes no lock."""
+def verify(store: Store, recorded: manifest.Manifest, means: Means) -> Verification:
     started = time.time()
-    store, threads = Store.existing(out), executors.thread_count(threads)
-    recorded = store.manifest(run)
     verification = Verification(recorded["run"])
     try:
-        with store.scratch() as scratch, executors.start(threads, scheduler, scratch) as executor:
+        with store.scratch() as scratch, executors.start(means, scratch) as executor:
             Store(scratch).parts.mkdir()
             for name, pipeline in recorded["pipelines"].items():
-                _Check(name, store, pipeline, verification).run(Store(scratch), executor, threads, progress)
+                _Check(name, store, pipeline, verification).run(Store(scratch), executor, means)
             if recorded["run"] not in store.history():
                 raise GridtallyError(f"run {recorded['run']} was pruned while it was being verified")
             record = {
@@ -80,7 +71,7 @@ class _Check:
     old: manifest.Pipeline
     verification: Verification
 
-    def run(self, scratch: Store, executor: Executor, threads: int, progress: Progress) -> None:
+    def run(self, scratch: Store, executor: Executor, means: Means) -> None:
         damaged = self._damaged_tables()
         index = parts.read_table(self.store, self.old["shared"], manifest.INDEX)
         if index is None:
@@ -90,8 +81,9 @@ class _Check:
             pipeline = jobs.resolve(self.name, self._request(names))
             # Another order and another number of batches give each input other neighbours.
             shuffled = [*names[::2], *names[1::2]][::-1]
-            inputs = [discovery.describe(name, os.path.join(pipeline.inputs_folder, name)) for name in shuffled]
-            computation = Computation(Prepared.of(pipeline, inputs), scratch, "part", executor, threads, progress)
+            folder = str(inputs_folder(pipeline.request))
+            inputs = [discovery.describe(name, os.path.join(folder, name)) for name in shuffled]
+            computation = Computation(Prepared.of(pipeline, inputs), scratch, "part", executor, means)
             computed = computation.run_batches(inputs, executor.batches_at_least + 1)
             changed_inputs = self._changed_inputs(index, index_of(computed))
             new, _ = computation.finish(self.old["run"], computed, reuse.Reuse([], Counter()), None)
@@ -101,7 +93,7 @@ class _Check:
             self._find(f"cannot be computed again: {error}")
             return
         self.verification.inputs += len(names)
-        comparison = Comparison(self.store, self.old, scratch, new, threads)
+        comparison = Comparison(self.store, self.old, scratch, new, means.threads)
         with comparison.connection:
             self._compare(comparison, pipeline, damaged, changed_inputs)
 
@@ -127,7 +119,7 @@ class _Check:
         def found(folder: str) -> int:
             return sum(Path(folder, name).exists() for name in names[:20])
 
-        base = request["call_folder"] if request["inputs"] else request["job_folder"]
+        base = str(inputs_folder(request))
         job_moved = not request["definition"].get("stages") or Path(moved(request["job_folder"])).is_dir()
         absolute = all(map(os.path.isabs, names[:20])) and Path(request["job_folder"]).is_dir()
         if absolute or not job_moved or found(moved(base)) < max(found(base), 1):

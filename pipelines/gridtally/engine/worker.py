@@ -1,12 +1,15 @@
-"""What runs on a Dask worker. It imports no engine until it has fitted their threads to the worker's share."""
+"""What runs in another process. It imports no engine until their threads are fitted to a Dask worker's share."""
 
 import os
 import pickle
 from functools import cache, lru_cache
 from importlib import metadata
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from gridtally.errors import ClusterFailed, GridtallyError
+
+if TYPE_CHECKING:
+    from gridtally.engine.discovery import Input
 
 DISTRIBUTIONS = ("gridtally", "polars", "duckdb", "numpy")
 
@@ -29,16 +32,29 @@ def work(order: bytes, batch: bytes, versions: dict[str, str], scratch: str) -> 
     if not os.path.isdir(scratch):
         raise ClusterFailed(f"{where} cannot see the store ({scratch}); it must be mounted at the same path there")
 
-    from gridtally.engine.discovery import Input
+    unreadable = (item.path for item in _unpacked(batch) if not item.fault and not os.access(item.path, os.R_OK))
+    if path := next(unreadable, None):
+        return pickle.dumps(Unseen(where, path))
+    return pickle.dumps(run_batch(order, batch))
 
-    inputs = [Input(*item) for item in pickle.loads(batch)]
+
+def run_batch(order: bytes, batch: bytes) -> Any:
+    """`order` is a function with its first argument, and `batch` its second."""
     function, shared = _unpickled(order)
-    if unseen := next((item for item in inputs if not item.fault and not os.access(item.path, os.R_OK)), None):
-        return pickle.dumps(Unseen(where, unseen.path))
     try:
-        return pickle.dumps(function(shared, inputs))
+        return function(shared, _unpacked(batch))
     except GridtallyError as error:
         raise type(error)(str(error)) from None  # its cause may be of a class that only a user's stage knows
+
+
+def packed(batch: list[Input]) -> bytes:
+    return pickle.dumps(list(map(tuple, batch)))
+
+
+def _unpacked(batch: bytes) -> list[Input]:
+    from gridtally.engine.discovery import Input
+
+    return list(map(Input._make, pickle.loads(batch)))
 
 
 class Unseen:

@@ -1,11 +1,10 @@
 """Running one stage, built in or a user's, on the tables that it needs."""
 
-import threading
 import time
 import traceback
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from functools import cache, cached_property
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -18,22 +17,9 @@ from gridtally.engine.model import Pipeline, Stage
 from gridtally.errors import GridtallyError, RunFailed
 from gridtally.kit.files import InputFile
 from gridtally.store.binding import NARROW_INTEGERS
-from gridtally.store.database import Connection, literal, name, new_connection, subquery
+from gridtally.store.database import Connection, literal, name, shared_database, subquery
 
 type Frames = dict[str, pl.DataFrame]
-
-_connecting = threading.Lock()
-
-
-def batch_database() -> Connection:
-    """The process's database for batches. It has no threads of its own: a query runs on the thread that asks."""
-    with _connecting:
-        return _batch_database()
-
-
-@cache
-def _batch_database() -> Connection:
-    return new_connection(threads=1)
 
 
 def query_of(stage: Stage) -> str:
@@ -177,7 +163,7 @@ class Workspace:
     @contextmanager
     def _cursor(self, needs: Sequence[str], *, packed: bool = False) -> Iterator[Connection]:
         """A connection that shows just these tables, and what they are views of."""
-        with (self._database or batch_database()).cursor() as cursor:
+        with (self._database or shared_database()).cursor() as cursor:
             cursor.execute(f"set file_search_path = {literal(self._pipeline.request['job_folder'])}")
             tables = list(needs)
             for table in tables:

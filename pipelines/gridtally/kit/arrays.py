@@ -1,6 +1,6 @@
 """Small NumPy and polars idioms that both pipelines use."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -37,6 +37,26 @@ def bundles[Item](items: Iterable[Item], size: Callable[[Item], int], most: int)
         total += weight
     if bundle:
         yield bundle
+
+
+def frame(columns: Mapping[str, Array]) -> pl.DataFrame:
+    """A frame that shares the arrays' memory. Given the dict itself, polars would start a thread pool each time."""
+    return pl.DataFrame([pl.Series(name, values) for name, values in columns.items()])
+
+
+def from_rows(rows: Sequence[Sequence[Any]], schema: Mapping[str, Any]) -> pl.DataFrame:
+    """A frame that is built column by column, which is several times as fast as polars' own way with rows."""
+    columns = zip(*rows, strict=True) if rows else [()] * len(schema)
+    named = zip(schema.items(), columns, strict=True)
+    return pl.DataFrame([pl.Series(name, values, kind) for (name, kind), values in named])
+
+
+def keep_freed_memory() -> None:
+    """Stops glibc from handing each large temporary array back to the kernel, which costs a fault per page to undo.
+
+    Freeing one block, here never touched, raises its threshold for doing so to that block's size, up to 32 MiB.
+    """
+    np.empty((32 << 20) - (1 << 17), np.uint8)
 
 
 def collect(query: pl.LazyFrame) -> pl.DataFrame:

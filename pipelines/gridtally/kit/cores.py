@@ -6,6 +6,7 @@ deadlock or oversubscription: many small inputs run a batch per core, and one la
 
 import os
 import threading
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar, copy_context
@@ -36,6 +37,7 @@ class Crew:
         self.faults: list[BaseException] = []
         self._idle = _idle.get(_NONE_IDLE)
         self._helpers: list[threading.Thread] = []
+        self._chores: deque[Callable[[], Any]] = deque()
 
     def __enter__(self) -> Crew:
         return self
@@ -43,6 +45,7 @@ class Crew:
     def __exit__(self, _kind: object, fault: BaseException | None, _trace: object) -> None:
         if fault:
             self.faults.append(fault)
+        self._attempt(self._do_chores)
         while busy := [helper for helper in self._helpers if helper.is_alive()]:
             self._idle.release()  # while this thread waits, its core is free for the helpers' own helpers
             for helper in busy:
@@ -55,23 +58,37 @@ class Crew:
         """Starts the task if a core is idle."""
         if not self._idle.acquire(blocking=False):
             return False
-        helper = threading.Thread(target=self._help, args=[task], daemon=True, context=copy_context())
-        helper.start()
-        self._helpers.append(helper)
+        self.aside(lambda: self._help(task))
         return True
 
-    def do(self, task: Callable[[], Any]) -> None:
-        """Runs the task on an idle core, or else here and now."""
-        if not self.offer(task):
-            task()
+    def aside(self, task: Callable[[], Any]) -> None:
+        """Starts a task that needs no core of its own, as it mostly waits."""
+        helper = threading.Thread(target=self._attempt, args=[task], daemon=True, context=copy_context())
+        helper.start()
+        self._helpers.append(helper)
 
-    def _help(self, task: Callable[[], Any]) -> None:
+    def later(self, chore: Callable[[], Any]) -> None:
+        """Leaves work that nothing waits for to an idle core, or else to the end of the `with` block."""
+        self._chores.append(chore)
+        self.offer(self._do_chores)
+
+    def _do_chores(self) -> None:
+        while not self.faults:
+            try:
+                chore = self._chores.popleft()
+            except IndexError:
+                return
+            chore()
+
+    def _attempt(self, task: Callable[[], Any]) -> None:
         try:
             task()
         except BaseException as fault:
             self.faults.append(fault)
-        finally:
-            self._idle.release()
+
+    def _help(self, task: Callable[[], Any]) -> None:
+        self._attempt(task)
+        self._idle.release()
 
 
 def each[Item, Result](function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:

@@ -117,7 +117,8 @@ class _HashedFile(io.RawIOBase):
     def __init__(self, descriptor: int) -> None:
         self._descriptor, self._size = descriptor, os.fstat(descriptor).st_size
         self._states = [hashlib.sha256()]
-        self._position, self._held, self._data = 0, -1, b""
+        self._position = 0
+        self._held, self._buffer, self._filled = -1, memoryview(bytearray(BLOCK)), 0
 
     def readable(self) -> bool:
         return True
@@ -134,25 +135,32 @@ class _HashedFile(io.RawIOBase):
             return 0
         number, start = divmod(self._position, BLOCK)
         target = memoryview(buffer).cast("B")
-        piece = memoryview(self._block(number))[start : start + len(target)]
-        target[: len(piece)] = piece
-        self._position += len(piece)
-        return len(piece)
+        if not start and len(target) >= BLOCK and number < len(self._states):
+            count = self._read_block(number, target[:BLOCK])  # straight to the caller, with no copy
+        else:
+            piece = self._hold(number)[start : start + len(target)]
+            count = len(piece)
+            target[:count] = piece
+        self._position += count
+        return count
 
     def finish(self) -> str:
-        self._block(max(self._size - 1, 0) // BLOCK)
+        self._hold(max(self._size - 1, 0) // BLOCK)
         return self._states[-1].hexdigest()
 
-    def _block(self, wanted: int) -> bytes:
+    def _hold(self, wanted: int) -> memoryview:
         if wanted != self._held:
             for number in range(min(wanted, len(self._states) - 1), wanted + 1):
-                data = os.pread(self._descriptor, BLOCK, number * BLOCK)
-                state = self._states[number].copy()
-                state.update(data)
-                if number + 1 == len(self._states):
-                    self._states.append(state)
-                whole = len(data) == min(BLOCK, self._size - number * BLOCK)
-                if not whole or state.digest() != self._states[number + 1].digest():
-                    raise BadInput(CHANGED)
-            self._held, self._data = wanted, data
-        return self._data
+                self._filled = self._read_block(number, self._buffer)
+            self._held = wanted
+        return self._buffer[: self._filled]
+
+    def _read_block(self, number: int, target: memoryview) -> int:
+        count = os.preadv(self._descriptor, [target], number * BLOCK)
+        state = self._states[number].copy()
+        state.update(target[:count])
+        if number + 1 == len(self._states):
+            self._states.append(state)
+        if count != min(BLOCK, self._size - number * BLOCK) or state.digest() != self._states[number + 1].digest():
+            raise BadInput(CHANGED)
+        return count

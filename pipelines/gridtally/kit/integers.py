@@ -4,8 +4,7 @@ At every position, a byte and the one before it give a value from 0 to 99. Picki
 ends, and again two, four, ... bytes earlier while the run lasts, gives each number with no loop over the text.
 """
 
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,8 +14,7 @@ MOST_DIGITS = 10
 _MARGIN = b"\n" * (MOST_DIGITS + 2)
 
 
-@dataclass(frozen=True)
-class Integers:
+class Integers(NamedTuple):
     """The numbers in a text. It is for the caller to check what stands between them."""
 
     values: NDArray[Any]
@@ -28,13 +26,13 @@ class Integers:
         """The byte that follows each number."""
         return self.text.take(self.ends)
 
-    def count(self, byte: str) -> int:
+    def occurrences(self, byte: str) -> int:
         return int(np.count_nonzero(self.text == ord(byte)))
 
 
-def scan(*pieces: bytes, signed: bool = False) -> Integers | None:
-    """Parses the pieces as one text, which ends in a newline. None if a number has too many digits."""
-    data = b"".join((_MARGIN, *pieces))
+def scan(*pieces: bytes, signed: bool = False, end: bytes = b"") -> Integers | None:
+    """Parses the pieces as one text, each followed by `end`, that ends in a newline. None if a number is too long."""
+    data = end.join((_MARGIN[len(end) :], *pieces, b""))
     padded = np.frombuffer(data, np.uint8)
 
     def back(array: NDArray[Any], steps: int) -> NDArray[Any]:

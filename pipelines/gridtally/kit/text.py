@@ -4,6 +4,8 @@ import csv
 import re
 from collections.abc import Iterator
 
+import polars as pl
+
 from gridtally.errors import BadInput
 
 SEPARATORS = ("\t", ";", ",", "|")
@@ -19,10 +21,14 @@ def decode(data: bytes) -> str:
     return data.decode("utf-8-sig", errors="replace")
 
 
-def numbered_lines(text: str, *, comments: bool = True) -> Iterator[tuple[int, str]]:
+def lines_of(text: str) -> list[str]:
+    return _LINE_END.split(text) if "\r" in text else text.split("\n")
+
+
+def numbered_lines(text: str) -> Iterator[tuple[int, str]]:
     """Every line that is more than a comment, without its comment, with its number from 1."""
-    for number, line in enumerate(_LINE_END.split(text) if "\r" in text else text.split("\n"), 1):
-        if not comments or "#" not in line:
+    for number, line in enumerate(lines_of(text), 1):
+        if "#" not in line:
             yield number, line
         elif not line.lstrip(' \t"').startswith("#"):
             yield number, line.partition(" #")[0]
@@ -34,7 +40,7 @@ def separator_of(line: str) -> str:
     return next((separator for separator in SEPARATORS if separator in bare), " ")
 
 
-def fields_of(line: str, separator: str, *, stripped: bool = True) -> list[str]:
+def fields_of(line: str, separator: str) -> list[str]:
     """A line's fields, without their quotes or the spaces around them."""
     if '"' in line:
         try:
@@ -43,7 +49,14 @@ def fields_of(line: str, separator: str, *, stripped: bool = True) -> list[str]:
             raise BadInput(str(error)) from None
     else:
         fields = line.split(None if separator == " " else separator)
-    return [field.strip() for field in fields] if stripped else fields
+    return [field.strip() for field in fields]
+
+
+def split_fields(lines: pl.Series, separator: str) -> pl.Series:
+    """The fields of many lines, as lists. Spaces may be left around them."""
+    if separator == " " or lines.str.contains('"', literal=True).any():
+        return pl.Series([fields_of(line, separator) for line in lines], dtype=pl.List(pl.String))
+    return lines.str.split(separator)
 
 
 def whole_number(word: str) -> int | None:

@@ -3,7 +3,8 @@
 import os
 from pathlib import Path
 
-from gridtally.store.database import Connection, file_list, literal, name, new_connection, packaged, pattern
+from gridtally.packaged import SQL
+from gridtally.store.database import Connection, file_list, literal, name, new_connection, pattern
 from gridtally.store.folder import Store
 from gridtally.store.manifest import INDEX, Manifest, Part, Pipeline
 
@@ -102,7 +103,7 @@ def _bookkeeping(store: Store, manifest: Manifest | None) -> dict[str, str]:
     }
     views = {}
     for table in BOOKKEEPING:
-        text = (packaged("sql") / "store" / f"{table}.sql").read_text()
+        text = (SQL / "store" / f"{table}.sql").read_text()
         source = next(source for source in sources if source in text)
         views[table] = text.replace(source, sources[source])
     return views

@@ -3,8 +3,9 @@
 import os
 import re
 import tempfile
+import threading
 from collections.abc import Iterable
-from importlib import import_module
+from functools import cache
 from pathlib import Path
 
 import duckdb
@@ -13,6 +14,8 @@ from gridtally.errors import UsageError
 from gridtally.store import disk
 
 type Connection = duckdb.DuckDBPyConnection
+
+_connecting = threading.Lock()
 
 
 def new_connection(threads: int | None = None) -> Connection:
@@ -25,9 +28,15 @@ def new_connection(threads: int | None = None) -> Connection:
     return duckdb.connect(config=config | ({"threads": threads} if threads else {}))
 
 
-def packaged(package: str) -> Path:
-    """The folder of `gridtally.sql` or `gridtally.config`."""
-    return Path(import_module(f"gridtally.{package}").__path__[0])
+def shared_database() -> Connection:
+    """The process's database for small jobs, used through cursors. A query runs on the thread that asks."""
+    with _connecting:
+        return _shared_database()
+
+
+@cache
+def _shared_database() -> Connection:
+    return new_connection(threads=1)
 
 
 def name(identifier: str) -> str:

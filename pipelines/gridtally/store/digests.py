@@ -14,6 +14,7 @@ import polars as pl
 
 from gridtally.kit.arrays import Array
 
+_MINUS_ZERO = -(2**63)
 _ROWS_AT_ONCE = 4096  # that many rows are laid side by side within the processor's cache
 
 
@@ -38,12 +39,11 @@ def by_input(frame: pl.DataFrame, numbers: Array, inputs: int) -> tuple[list[byt
     block, first, last = memoryview(b""), 0, 0
     for start, stop in pairwise(bounds):
         digest, row = hashlib.sha256(), start
-        while row < stop:
-            if row >= last:
-                first, last = row, row + _ROWS_AT_ONCE
-                block = memoryview(np.stack([column[first:last] for column in words], 1, dtype="<i8")).cast("B")
-            digest.update(block[(row - first) * width : (min(stop, last) - first) * width])
-            row = min(stop, last)
+        while stop > last:
+            digest.update(block[(row - first) * width :])
+            row, first, last = last, last, last + _ROWS_AT_ONCE
+            block = memoryview(np.stack([column[first:last] for column in words], 1, dtype="<i8")).cast("B")
+        digest.update(block[(row - first) * width : (stop - first) * width])
         digests.append(digest.digest() if stop > start else None)
     return digests, np.diff(bounds).tolist()
 
@@ -65,24 +65,31 @@ def _encode(series: pl.Series) -> list[Array]:
     """One or two columns of integers, which are equal exactly where the values are. A null gives zeros."""
     kind = series.dtype
     if kind.is_float():
-        values = series.cast(pl.Float64).fill_null(0.0).to_numpy() + 0.0  # adding zero turns -0.0 into 0.0
-        values[np.isnan(values)] = np.nan
+        values = _zero_for_null(series.cast(pl.Float64)).to_numpy()
+        if (np.isnan(values) | (values.view(np.int64) == _MINUS_ZERO)).any():
+            values = np.where(np.isnan(values), np.nan, values + 0.0)  # one NaN, and one zero
         return [values.view(np.int64)]
     if kind.is_decimal():
-        wide = series.to_physical().fill_null(0)
-        base = pl.Series([1 << 64], dtype=pl.Int128)
-        return [(wide // base).cast(pl.Int64).to_numpy(), (wide % base).cast(pl.UInt64).to_numpy().view(np.int64)]
+        wide = _zero_for_null(series.to_physical())
+        low = wide.cast(pl.UInt64, wrap_numerical=True)
+        return [((wide - low) // (1 << 64)).cast(pl.Int64).to_numpy(), low.to_numpy().view(np.int64)]
     if kind.is_integer() or kind.is_temporal() or kind == pl.Boolean:
-        values = (series.cast(pl.UInt8) if kind == pl.Boolean else series.to_physical()).fill_null(0).to_numpy()
+        values = _zero_for_null(series.cast(pl.UInt8) if kind == pl.Boolean else series.to_physical()).to_numpy()
         return [values.view(np.int64) if kind == pl.UInt64 else values]
     if kind.is_nested():
         texts = [None if value is None else json.dumps(value, default=str) for value in series.to_list()]
         series = pl.Series(texts, dtype=pl.String)
     data = series if kind == pl.Binary else series.cast(pl.String).cast(pl.Binary)
-    distinct = data.drop_nulls().unique().sort()
-    hashes = b"".join([hashlib.sha256(value).digest()[:16] for value in distinct.to_list()])
-    places = (data.rank("dense") if len(distinct) > 1 else data.is_not_null().cast(pl.UInt32)).fill_null(0).to_numpy()
-    return [half.take(places) for half in np.frombuffer(bytes(16) + hashes, "<i8").reshape(-1, 2).T]
+    distinct = data.unique().sort().to_list()
+    hashes = b"".join([bytes(16) if value is None else hashlib.sha256(value).digest()[:16] for value in distinct])
+    places = np.zeros(len(data), np.intp)
+    if len(distinct) > 1:  # a null sorts first, and has no rank
+        places += _zero_for_null(data.rank("dense")).to_numpy() - (distinct[0] is not None)
+    return [half.take(places) for half in np.frombuffer(hashes, "<i8").reshape(-1, 2).T]
+
+
+def _zero_for_null(series: pl.Series) -> pl.Series:
+    return series.fill_null(0) if series.null_count() else series
 
 
 def _null_flags(frame: pl.DataFrame) -> list[Array]:

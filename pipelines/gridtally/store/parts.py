@@ -24,11 +24,17 @@ def new_part(store: Store, prefix: str, inputs: int = 0) -> Part:
     return part
 
 
-def write_table(store: Store, part: Part, table: str, frame: pl.DataFrame) -> None:
-    buffer = io.BytesIO()
-    frame.write_parquet(buffer, compression="lz4", statistics=False)
+def write_table(store: Store, part: Part, table: str, frame: pl.DataFrame, crew: cores.Crew | None = None) -> None:
+    """The file is synced on return or, given a crew, when that ends."""
+    # Parquet's own encodings pack integers already, and bytes that a stage has packed do not shrink.
+    shrinks = any(kind.is_float() or kind.is_nested() or kind in (pl.String, pl.Decimal) for kind in frame.dtypes)
+    buffer, path = io.BytesIO(), store.file(part["name"], table)
+    frame.write_parquet(buffer, compression="lz4" if shrinks else "uncompressed", statistics=False)
     data = buffer.getbuffer()
-    disk.write(store.file(part["name"], table), data)
+    if crew:
+        crew.aside(lambda: disk.write(path, data))
+    else:
+        disk.write(path, data)
     part["files"][table] = {"sha256": hashlib.sha256(data).hexdigest(), "bytes": len(data), "rows": frame.height}
 
 

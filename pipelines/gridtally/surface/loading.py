@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from gridtally.kit import cores
-from gridtally.kit.arrays import bundles
+from gridtally.kit.arrays import bundles, from_rows
 from gridtally.kit.files import InputFile
 from gridtally.kit.integers import PIECE
 from gridtally.surface import lists, rods, volumes
@@ -46,7 +46,7 @@ def load(files: list[InputFile], settings: pl.DataFrame) -> dict[str, pl.DataFra
 
     loaded = cores.each(read, _bundles(files))
     return {
-        "grids": pl.DataFrame([row for one in loaded for row in one.grids], _GRIDS, orient="row"),
+        "grids": from_rows([row for one in loaded for row in one.grids], _GRIDS),
         "rods": pl.concat([pl.DataFrame(schema=rods.SCHEMA), *(frame for one in loaded for frame in one.rods)]),
     }
 

@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from gridtally.kit import cores
-from gridtally.kit.arrays import Array, collect, offsets
+from gridtally.kit.arrays import Array, collect, frame, offsets
 
 WIDTH = 64
 SCHEMA = {"input": pl.UInt16, "z": pl.Int32, "y": pl.Int32, "x": pl.Int32, "bits": pl.UInt64}
@@ -101,4 +101,4 @@ def _unpack_places(solid: Array) -> tuple[Array, Array, Array, Array]:
 
 
 def _frame(*columns: Array) -> pl.DataFrame:
-    return pl.DataFrame(dict(zip(SCHEMA, columns, strict=True)))
+    return frame(dict(zip(SCHEMA, columns, strict=True)))

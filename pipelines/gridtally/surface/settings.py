@@ -47,7 +47,7 @@ def settings(threshold: Any, labels: Any, spacing: Any, unit: Any, connectivity:
         raise UsageError("`unit` must be a text, and needs `spacing`, so that it cannot relabel a header's spacing")
     if connectivity not in (6, 26):
         raise UsageError(f"`connectivity` must be 6 or 26, not `{connectivity}`")
-    values = (threshold, labels, sizes, unit, connectivity, stack)
+    values = (threshold, labels, sizes and [float(size) for size in sizes], unit, connectivity, stack)
     return pl.DataFrame(
         [
             pl.Series(name, [value], kind, strict=False)

@@ -15,7 +15,7 @@ import polars as pl
 
 from gridtally.kit.arrays import Array, offsets
 from gridtally.surface import bits as bit_tricks
-from gridtally.surface.faces import Grid, joined
+from gridtally.surface.faces import Grid, joined, positions
 from gridtally.surface.merging import distinct_links, merge_round
 
 MERGE_ROUNDS = 2  # they only shrink the graph; what is outside is for the recursive query alone to decide
@@ -62,8 +62,8 @@ class _Links:
 
 def survey(slab: Slab, boxes: Array, connectivity: int) -> Survey:
     """`boxes` has each input's least and greatest x, y and z in the column of its number."""
-    grid = Grid.of(slab.rods)
-    columns = {name: slab.rods[name].to_numpy() for name in slab.rods.columns}
+    columns = {series.name: series.to_numpy() for series in slab.rods}
+    grid = Grid.of(columns)
     numbers = np.arange(columns["input"][0], int(columns["input"][-1]) + 1, dtype=np.uint16)
     bounds = [(number - int(numbers[0])) * grid.input for number in (*numbers.tolist(), int(numbers[-1]) + 1)]
     # A face belongs to the slab that holds the plane above it.
@@ -71,18 +71,18 @@ def survey(slab: Slab, boxes: Array, connectivity: int) -> Survey:
         bounds[0] = (slab.from_z - grid.first_z) * grid.plane
     if slab.to_z is not None:
         bounds[-1] = min(bounds[-1], (slab.to_z - grid.first_z) * grid.plane)
-    rod_bounds = grid.positions(grid.rods, bounds)
+    rod_bounds = positions(grid.keys, bounds)
 
-    gaps = _gaps(columns, joined(grid.rods), slab.halo)
+    gaps = _gaps(columns, joined(grid.keys), slab.halo)
     exposed = {"x": 2 * np.diff(gaps.solid_runs.take(rod_bounds))}
     links = _Links()
     steps = {"y": grid.row, "z": grid.plane}
     if connectivity == 26:
         steps |= {"edge behind": grid.plane - grid.row, "edge ahead": grid.plane + grid.row}
     for direction, step in steps.items():
-        faces = grid.faces(step)
-        below, above, owned = faces["below"].to_numpy(), faces["above"].to_numpy(), grid.positions(faces, bounds)
-        low, high = _linked(below, above, joined(faces), slice(owned[0], owned[-1]), gaps, corners=connectivity == 26)
+        keys, below, above = grid.faces(step)
+        owned = positions(keys, bounds)
+        low, high = _linked(below, above, joined(keys), slice(owned[0], owned[-1]), gaps, corners=connectivity == 26)
         if direction in ("y", "z"):
             exposed[direction] = _sums(np.bitwise_count(below ^ above), owned)
         _sort_links(low, high, gaps, links, direction if direction in ("y", "z") else None)

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from gridtally.kit import cores
-from gridtally.kit.arrays import bundles, collect
+from gridtally.kit.arrays import bundles, collect, frame
 from gridtally.surface import slabs
 from gridtally.surface.merging import distinct_links
 from gridtally.surface.settings import Settings
@@ -35,7 +35,7 @@ def survey(settings: pl.DataFrame, grids: pl.DataFrame, rods: pl.DataFrame) -> d
         if slab.from_z is not None:
             _stitch(before, after, slab.rods["input"][0])
     tables = {
-        table: pl.concat([pl.DataFrame(schema=schema), *(pl.DataFrame(getattr(one, table)) for one in surveys)])
+        table: pl.concat([pl.DataFrame(schema=schema), *(frame(getattr(one, table)) for one in surveys)])
         for table, schema in _SCHEMAS.items()
     }
     return tables | {"face_counts": _face_counts(tables["face_counts"], grids)}

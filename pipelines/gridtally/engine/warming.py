@@ -1,0 +1,20 @@
+"""Starting a process quickly. On a small job, importing the engines is most of the time."""
+
+import gc
+import os
+import threading
+from importlib import import_module
+
+
+def tune_process() -> None:
+    """For gridtally's own processes, before any engine is imported."""
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # nothing here multiplies matrices
+    gc.set_threshold(1_000_000)  # importing the engines makes many objects and no garbage
+
+
+def import_engines() -> None:
+    """Opening a database needs no GIL, so another core does that while polars is imported."""
+    from gridtally.store.database import shared_database
+
+    threading.Thread(target=shared_database).start()
+    import_module("gridtally.engine.batches")
