@@ -35,7 +35,7 @@ pipelines:
         packed: true
         digest: false
       seal:
-        python: gridtally.surface.pockets:seal
+        python: gridtally.surface.sealing:seal
         needs: [grids, chambers, passages, flooded]
         scope: input
         packed: true

@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,8 +17,7 @@ from gridtally.kit.text import quoted
 _LETTERED = re.compile(r"([A-Za-z])[- ]?([0-9]+)")
 
 
-@dataclass(frozen=True)
-class Games:
+class Games(NamedTuple):
     numbers: Array  # all calls of all games, in order
     calls: Array  # how many each game has
 

@@ -3,7 +3,6 @@
 import json
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Any, NamedTuple, TypedDict
 
 import numpy as np
@@ -30,8 +29,7 @@ class Shape(NamedTuple):
     columns: int
 
 
-@dataclass(frozen=True)
-class Prize:
+class Prize(NamedTuple):
     prize: str
     patterns: list[str]
     rotate: bool

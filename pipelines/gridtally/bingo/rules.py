@@ -1,8 +1,7 @@
 """The hall stage: the rules, the prizes and the deck, all checked before any game is read."""
 
-from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -27,8 +26,7 @@ _SCHEMA = {
 }
 
 
-@dataclass(frozen=True)
-class Rules:
+class Rules(NamedTuple):
     """What a rules file says. With no `balls`, any numbers may be drawn, and drawn again."""
 
     name: str
@@ -72,7 +70,7 @@ def hall(cards: str | None, rules: str | None, prizes: Any) -> dict[str, pl.Data
     elif chosen.balls or chosen.shape:
         raise UsageError(f"the rules {chosen.name} are for a hall, so they need a deck in `cards`")
     return {
-        "rules": pl.DataFrame([asdict(chosen)], _SCHEMA),
+        "rules": pl.DataFrame([chosen._asdict()], _SCHEMA),
         "prizes": prize_list,
         "cards": serials.to_frame("serial").with_row_index("board", 1),
         "deck": deck,

@@ -1,6 +1,7 @@
 """The `gridtally` command. Each command's module imports its engine only when it runs."""
 
 import argparse
+import atexit
 import gc
 import os
 import signal
@@ -48,10 +49,14 @@ def parser() -> argparse.ArgumentParser:
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Runs one command, and returns its exit status."""
-    options = parser().parse_args(arguments)
     try:
-        status: int = options.execute(options)
-        sys.stdout.flush()
+        try:
+            options = parser().parse_args(arguments)
+            status: int = options.execute(options)
+        finally:
+            sys.stdout.flush()
+    except SystemExit as end:  # from argparse
+        return int(end.code or 0)
     except GridtallyError as error:
         complain(f"gridtally: {error}")
         return error.exit_status
@@ -69,6 +74,14 @@ def main(arguments: Sequence[str] | None = None) -> int:
 def command() -> NoReturn:
     """The process's entry point. It sets what must be set before the engines are imported."""
     warming.tune_process()
+    status = 1
+
+    @atexit.register  # the first to be registered is the last to run
+    def leave() -> None:
+        """Taking the engines apart would take longer than many a query. But a user's stage may have files open."""
+        if not any(module.startswith(warming.USER_CODE) for module in sys.modules):
+            os._exit(status)
+
     status = main()
     if status in (_INTERRUPTED, _PIPE_CLOSED):
         os._exit(status)  # helpers may still be inside an engine, or stdout may be gone

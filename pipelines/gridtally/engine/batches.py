@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import pairwise
+from typing import NamedTuple
 
 import polars as pl
 
@@ -25,8 +26,7 @@ BATCH_BYTES = 1 << 24
 _BYTES_PER_FILE = 1 << 12  # what a file costs beyond its size; it also keeps a batch's numbers within 16 bits
 
 
-@dataclass(frozen=True)
-class Order:
+class Order(NamedTuple):
     """What all batches of a pipeline have in common."""
 
     pipeline: Pipeline

@@ -6,21 +6,20 @@ import linecache
 import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
 from functools import cache
 from importlib import import_module
 from importlib.machinery import ModuleSpec
 from importlib.util import decode_source, find_spec
 from pathlib import Path
 from types import ModuleType
-from typing import Any
+from typing import Any, NamedTuple
 
+from gridtally.engine.warming import USER_CODE
 from gridtally.errors import UsageError
 from gridtally.store.digests import of_text
 
 
-@dataclass(frozen=True)
-class Code:
+class Code(NamedTuple):
     folder: Path
     sources: dict[str, str]  # text by path within the folder, the stage's own file first; empty for installed code
     digest: str
@@ -119,7 +118,7 @@ class _Bundle:
 
     @classmethod
     def of(cls, code: Code) -> _Bundle:
-        package = "stages_" + of_text(str(code.folder), *code.sources, *code.sources.values())[:16]
+        package = USER_CODE + of_text(str(code.folder), *code.sources, *code.sources.values())[:16]
         bundle = cls(package, code)
         with cls._lock:
             if package not in sys.modules:

@@ -4,9 +4,8 @@ import inspect
 import os
 import re
 from collections.abc import Collection
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from gridtally.engine.code import Code, python_code, sql_code
 from gridtally.engine.model import Phase, Stage
@@ -26,14 +25,12 @@ _KEYS = {
 }
 
 
-@dataclass(frozen=True)
-class Setting:
+class Setting(NamedTuple):
     value: Any
     folder: Path  # what it is relative to, if it is a path
 
 
-@dataclass(frozen=True)
-class Declaration:
+class Declaration(NamedTuple):
     name: str
     kind: str
     keys: dict[str, Any]

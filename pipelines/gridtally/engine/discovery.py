@@ -4,6 +4,7 @@ import glob
 import os
 import stat
 from collections.abc import Iterator
+from operator import attrgetter
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
@@ -45,7 +46,7 @@ def find(pipeline: Pipeline) -> list[Input]:
                     found.setdefault(identity, item)
         if not matched:
             raise UsageError(f"{pipeline.name}: `{pattern}` matches no file (looked from {base})")
-    return sorted(found.values())
+    return sorted(found.values(), key=attrgetter("name"))
 
 
 def describe(name: str, path: str) -> Input:

@@ -1,7 +1,6 @@
 """Resolving a call into a job: its stages are read, checked and put in order."""
 
 import os
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -82,6 +81,6 @@ def _add(declared: dict[str, Declaration], new: Declaration) -> None:
     """Adds a stage. It replaces the built-in stage or table of its name, and inherits its scope."""
     for old in list(declared.values()):
         if old.built_in and (old.name == new.name or new.name in old.tables):
-            new = replace(new, scope=new.scope or old.scope)
-            declared[old.name] = replace(old, tables={key: text for key, text in old.tables.items() if key != new.name})
+            new = new._replace(scope=new.scope or old.scope)
+            declared[old.name] = old._replace(tables={key: text for key, text in old.tables.items() if key != new.name})
     declared[new.name] = new

@@ -1,9 +1,8 @@
 """A job, resolved: its paths are absolute, its code is read, and its stages are in the order in which they run."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from gridtally.engine.code import Code
 from gridtally.store.manifest import Request
@@ -12,8 +11,7 @@ from gridtally.store.manifest import Request
 type Phase = Literal["lookup", "input", "all"]
 
 
-@dataclass(frozen=True)
-class Stage:
+class Stage(NamedTuple):
     name: str
     kind: str  # load, sql, python or table
     code: Code
@@ -30,8 +28,7 @@ class Stage:
     expect_empty: bool
 
 
-@dataclass(frozen=True)
-class Pipeline:
+class Pipeline(NamedTuple):
     name: str
     request: Request
     stages: tuple[Stage, ...]
@@ -56,8 +53,7 @@ class Pipeline:
         return found[::-1]
 
 
-@dataclass(frozen=True)
-class Job:
+class Job(NamedTuple):
     name: str
     out: Path
     pipelines: tuple[Pipeline, ...]

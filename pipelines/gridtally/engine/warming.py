@@ -5,6 +5,8 @@ import os
 import threading
 from importlib import import_module
 
+USER_CODE = "stages_"  # how the names of the modules made from users' files start
+
 
 def tune_process() -> None:
     """For gridtally's own processes, before any engine is imported."""

@@ -88,7 +88,11 @@ class Workspace:
     def named(self, table: str) -> pl.DataFrame:
         """A frame as it is stored: with its inputs' names."""
         frame = self.frames[table]
-        return frame.with_columns(frame["input"].cat.to(self._names)) if table in self._numbered else frame
+        if table not in self._numbered:
+            return frame
+        if len(self._inputs) == 1:  # a large input's name need not be looked up for each row
+            return frame.with_columns(input=pl.repeat(self._inputs[0], frame.height, dtype=self._names))
+        return _with_input(frame, frame["input"].cat.to(self._names))
 
     @contextmanager
     def blaming(self, stage: Stage) -> Iterator[None]:
@@ -135,7 +139,7 @@ class Workspace:
             numbers = numbers.cast(pl.String).cast(self._names, strict=False).to_physical()
             if numbers.null_count():
                 raise ValueError(f"`{frame['input'].filter(numbers.is_null())[0]}` is none of its inputs")
-        return frame.with_columns(numbers.cast(pl.UInt16))
+        return frame if numbers.dtype == pl.UInt16 and stage.packed else _with_input(frame, numbers.cast(pl.UInt16))
 
     def _published(self, table: str) -> pl.DataFrame:
         frame = self.frames[table]
@@ -185,6 +189,10 @@ class _Stream:
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
         return self._frame.__arrow_c_stream__(requested_schema)
+
+
+def _with_input(frame: pl.DataFrame, column: pl.Series) -> pl.DataFrame:
+    return frame.clone().replace_column(frame.get_column_index("input"), column)
 
 
 def _storable(frame: pl.DataFrame) -> pl.DataFrame:

@@ -21,7 +21,8 @@ def offsets(counts: ArrayLike) -> NDArray[np.intp]:
 def places(counts: Array) -> NDArray[np.intp]:
     """1, 2, 3, ... anew for each stretch."""
     bounds = offsets(counts)
-    return np.arange(1, bounds[-1] + 1) - np.repeat(bounds[:-1], counts)
+    numbers = np.arange(1, bounds[-1] + 1)
+    return numbers - np.repeat(bounds[:-1], counts) if len(counts) > 1 else numbers
 
 
 def bundles[Item](items: Iterable[Item], size: Callable[[Item], int], most: int) -> Iterator[list[Item]]:

@@ -7,8 +7,8 @@ import re
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from gridtally.errors import GridtallyError, StoreBusy, UsageError
 from gridtally.store import disk
@@ -19,8 +19,7 @@ _HARMLESS = {".DS_Store", ".gitkeep", "lost+found"}
 _MANIFEST = re.compile(r"(\d+)(\.failed)?\.json")
 
 
-@dataclass(frozen=True)
-class Store:
+class Store(NamedTuple):
     root: Path
 
     @staticmethod

@@ -2,8 +2,8 @@
 
 import os
 import shutil
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from gridtally.errors import UsageError
 from gridtally.store import disk, publishing
@@ -12,8 +12,7 @@ from gridtally.store.folder import MARKER, Store, try_lock
 from gridtally.store.manifest import Manifest
 
 
-@dataclass(frozen=True)
-class Pruned:
+class Pruned(NamedTuple):
     runs: int
     freed_bytes: int
 

@@ -11,6 +11,8 @@ from gridtally.store.database import Connection, literal
 from gridtally.store.folder import Store
 from gridtally.store.manifest import Manifest
 
+_NO_LOG = "recovery_mode 'no_wal_writes'"  # a draft that is cut short is never used
+
 
 def publish(store: Store, manifest: Manifest, scratch: Path, connection: Connection) -> None:
     """Everything that can run out of space comes before the first rename. The parts are synced already."""
@@ -46,7 +48,9 @@ def _draft_catalog(store: Store, manifest: Manifest | None, scratch: Path, conne
     draft, alias = scratch / f"{disk.token()}.duckdb", f"draft_{disk.token()}"
     with connection.cursor() as cursor:
         # The old storage version lets DuckDB 1 clients open the file too.
-        cursor.execute(f"attach {literal(str(draft))} as {alias} (storage_version 'v1.2.0', block_size 16384)")
+        cursor.execute(
+            f"attach {literal(str(draft))} as {alias} (storage_version 'v1.2.0', block_size 16384, {_NO_LOG})"
+        )
         try:
             with connection.cursor() as writer:
                 writer.execute(f"use {alias}; begin; {binding.script(store, manifest)}; commit; checkpoint {alias}")

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from gridtally.kit.arrays import Array, offsets
+from gridtally.kit.arrays import Array
 
 _ONE, _TOP = np.uint64(1), np.uint64(63)
 
@@ -13,12 +13,6 @@ def next_voxels(bits: Array, joined: Array) -> Array:
     """Bit `i` says whether the voxel after bit `i` is solid. `joined` is 1 where a rod continues the one before."""
     shifted: Array = bits >> _ONE
     shifted[:-1] |= (bits[1:] & joined) << _TOP
-    return shifted
-
-
-def previous_voxels(bits: Array, joined: Array) -> Array:
-    shifted: Array = bits << _ONE
-    shifted[1:] |= (bits[:-1] >> _TOP) & joined
     return shifted
 
 
@@ -31,8 +25,7 @@ class Peeler:
     def __init__(self, words: Array) -> None:
         counts = np.bitwise_count(words)
         order = np.argsort(~counts, kind="stable")
-        self.counts = counts
-        self._sizes = np.searchsorted(~counts.take(order), ~np.arange(int(counts.max(initial=0)), dtype=np.uint8))
+        self._sizes = np.searchsorted(~counts, ~np.arange(int(counts.max(initial=0)), dtype=np.uint8), sorter=order)
         self.order = order[: self._sizes[0] if len(self._sizes) else 0]  # the words that have any bit
         self.total = int(self._sizes.sum())
         self._words = words.take(self.order)
@@ -48,13 +41,23 @@ class Peeler:
             done += size
 
 
-def past_each_bit(words: Array, x: Array) -> tuple[Array, Array]:
-    """For all set bits in order, the coordinate after the bit's own; and where each word's bits start among them."""
-    peeler = Peeler(words)
-    starts = offsets(peeler.counts)
-    places, lowest_x = starts.take(peeler.order), x.take(peeler.order).astype(np.int64)
-    found = np.empty(peeler.total, np.int64)
-    for some, _, masks in peeler.rounds():
-        found[places[some]] = lowest_x[some] + np.bitwise_count(masks)
-        places[some] += 1
-    return found, starts
+def air_runs(bits: Array, x: Array, joined: Array, wanted: Array) -> tuple[Array, Array]:
+    """Some runs of air, by the number of solid runs before them: their first x and the x past them, and their rod.
+
+    With an empty rod put after each that ends in solid and is not continued, all rods form one line, in which the
+    places where a bit differs from the one before it start solid and air by turns.
+    """
+    needs_end = (bits >> _TOP).astype(bool)
+    needs_end[:-1] &= joined == 0
+    ends = np.flatnonzero(needs_end)
+    rods, line = np.insert(np.arange(len(bits)), ends + 1, ends), np.insert(bits, ends + 1, 0)
+    changes = line ^ (line << _ONE)
+    changes[1:] ^= line[:-1] >> _TOP
+    changes = changes.astype(np.min_scalar_type(changes.max()).newbyteorder("<"), copy=False)  # narrow inputs scan less
+    width = 8 * changes.itemsize
+    places = np.flatnonzero(np.unpackbits(changes.view(np.uint8), bitorder="little").view(bool))
+    spans = np.roll(places, 1).reshape(-1, 2).take(wanted, axis=0)
+    words = spans >> (width.bit_length() - 1)
+    # The sums may wrap on the way, but each end of a run within a row is a 32-bit coordinate.
+    origins = np.insert(x, ends + 1, x.take(ends) + np.int32(64)) - np.arange(len(line), dtype=np.int32) * width
+    return np.add(origins.take(words), spans, dtype=np.int32), rods.take(words[:, 0])

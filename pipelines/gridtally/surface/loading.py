@@ -1,8 +1,8 @@
 """The load stage: from lists and volumes to rods."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from itertools import groupby
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -23,8 +23,7 @@ _GRIDS = {
 }
 
 
-@dataclass(frozen=True)
-class _Loaded:
+class _Loaded(NamedTuple):
     grids: list[tuple[object, ...]]
     rods: list[pl.DataFrame]
 

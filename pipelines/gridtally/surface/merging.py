@@ -11,14 +11,13 @@ def merge_round(count: int, low: Array, high: Array) -> tuple[Array, Array, Arra
     The links run from `low` to `high`. Gives each node's group, each group's lowest node, and the links that are left
     between groups. Groups keep the order of their lowest nodes.
     """
-    nodes = np.arange(count)
-    parents = nodes.copy()
+    parents = np.arange(count)
     np.minimum.at(parents, high, low)
-    roots = np.flatnonzero(parents == nodes)
+    roots = np.flatnonzero(parents == np.arange(count))
     while not np.array_equal(parents, further := parents.take(parents)):
         parents = further.take(further)
-    nodes[roots] = np.arange(len(roots))
-    groups = nodes.take(parents)
+    further[roots] = np.arange(len(roots))
+    groups = further.take(parents)
     low, high = groups.take(low), groups.take(high)
     left = np.flatnonzero(low != high)
     low, high = low.take(left), high.take(left)

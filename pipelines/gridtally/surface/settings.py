@@ -1,7 +1,6 @@
 """The pipeline's parameters, checked once before any input is read."""
 
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import polars as pl
 
@@ -17,8 +16,7 @@ _SCHEMA = {
 }
 
 
-@dataclass(frozen=True)
-class Settings:
+class Settings(NamedTuple):
     threshold: float | None
     labels: list[float] | None
     spacing: list[float] | None  # x, y, z

@@ -8,7 +8,8 @@ row per voxel or per cell of air.
 Nodes are numbered 0 for the outside, then the gaps of the halo, then the slab's own.
 """
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -21,8 +22,7 @@ from gridtally.surface.merging import distinct_links, merge_round
 MERGE_ROUNDS = 2  # they only shrink the graph; what is outside is for the recursive query alone to decide
 
 
-@dataclass(frozen=True)
-class Slab:
+class Slab(NamedTuple):
     """Several whole inputs, or some planes of one."""
 
     rods: pl.DataFrame
@@ -43,21 +43,20 @@ class Survey:
     earlier_chambers: int = 0  # of the same input, in the slabs before
 
 
-@dataclass
-class _Gaps:
+class _Gaps(NamedTuple):
     node_of_run: Array  # by the number of solid runs that end before it
-    starts: Array  # by node
-    stops: Array
-    rods: Array  # by node: the rod that holds the voxel before it
+    spans: Array  # by node: its first x and the x past it
+    rods: Array  # by node: a rod of its row
     halo: int  # the last node that is not the slab's own
     solid_runs: Array  # how many end before each rod
 
 
-@dataclass
-class _Links:
-    inner: list[tuple[Array, Array]] = field(default_factory=list)  # between the slab's own gaps, low to high
-    outer: list[tuple[Array, Array]] = field(default_factory=list)  # from the outside or the halo
-    contacts: dict[str, Array] = field(default_factory=dict)  # by node, the faces towards air in the row before
+class _Links(NamedTuple):
+    """The links between rows that are one step apart."""
+
+    vented: Array  # gaps that touch the outside
+    low: Array  # with `high`, pairs of gaps that touch
+    high: Array
 
 
 def survey(slab: Slab, boxes: Array, connectivity: int) -> Survey:
@@ -75,44 +74,36 @@ def survey(slab: Slab, boxes: Array, connectivity: int) -> Survey:
 
     gaps = _gaps(columns, joined(grid.keys), slab.halo)
     exposed = {"x": 2 * np.diff(gaps.solid_runs.take(rod_bounds))}
-    links = _Links()
+    links = {}
     steps = {"y": grid.row, "z": grid.plane}
     if connectivity == 26:
         steps |= {"edge behind": grid.plane - grid.row, "edge ahead": grid.plane + grid.row}
     for direction, step in steps.items():
         keys, below, above = grid.faces(step)
         owned = positions(keys, bounds)
-        low, high = _linked(below, above, joined(keys), slice(owned[0], owned[-1]), gaps, corners=connectivity == 26)
+        own = slice(owned[0], owned[-1])
+        links[direction] = _linked(below, above, joined(keys), own, gaps, corners=connectivity == 26)
         if direction in ("y", "z"):
             exposed[direction] = _sums(np.bitwise_count(below ^ above), owned)
-        _sort_links(low, high, gaps, links, direction if direction in ("y", "z") else None)
-    face_counts = _face_counts(columns, numbers, rod_bounds, exposed, boxes)
-    return _chambers(columns, gaps, links, face_counts)
+    return _chambers(columns, gaps, links, _face_counts(columns, numbers, rod_bounds, exposed, boxes))
 
 
 def _gaps(columns: dict[str, Array], is_joined: Array, halo_rods: int) -> _Gaps:
-    bits, x = columns["bits"], columns["x"]
-    air_starts, solid_runs = bit_tricks.past_each_bit(bits & ~bit_tricks.next_voxels(bits, is_joined), x)
-    past_solid_starts, _ = bit_tricks.past_each_bit(bits & ~bit_tricks.previous_voxels(bits, is_joined), x)
+    bits = columns["bits"]
+    solid_runs = offsets(np.bitwise_count(bits & ~bit_tricks.next_voxels(bits, is_joined)))
     new_row = np.zeros(len(bits) - 1, bool)
     for axis in ("input", "z", "y"):
         new_row |= columns[axis][1:] != columns[axis][:-1]
-    is_gap = np.ones(len(air_starts) + 1, bool)
-    is_gap[solid_runs.take(np.flatnonzero(new_row) + 1)] = is_gap[-1] = False
+    is_gap = np.ones(solid_runs[-1] + 1, bool)
+    is_gap[solid_runs[1:].take(np.flatnonzero(new_row))] = is_gap[-1] = False
     runs = np.flatnonzero(is_gap)  # with run 0, which stands for the outside
     node_of_run = np.zeros(len(is_gap), np.intp)
     node_of_run[runs] = np.arange(len(runs))
-    before = runs - 1
-    rod_of_run = np.arange(len(bits)).repeat(np.diff(solid_runs))
     halo = int(np.searchsorted(runs, solid_runs[halo_rods], side="right")) - 1
-    starts, stops = air_starts.take(before), past_solid_starts.take(runs) - 1
-    return _Gaps(node_of_run, starts, stops, rod_of_run.take(before), halo, solid_runs)
+    return _Gaps(node_of_run, *bit_tricks.air_runs(bits, columns["x"], is_joined, runs), halo, solid_runs)
 
 
-def _linked(
-    below: Array, above: Array, is_joined: Array, owned: slice, gaps: _Gaps, *, corners: bool
-) -> tuple[Array, Array]:
-    """The nodes below and above each link between two rows."""
+def _linked(below: Array, above: Array, is_joined: Array, owned: slice, gaps: _Gaps, *, corners: bool) -> _Links:
     next_below, next_above = (bit_tricks.next_voxels(side, is_joined) for side in (below, above))
     ends_below, ends_above = below & ~next_below, above & ~next_above
     marks = (below | above) & ~(next_below | next_above)
@@ -127,59 +118,54 @@ def _linked(
     for some, results, masks in peeler.rounds():
         for ends, ends_before, runs in sides:
             np.add(ends_before[some], np.bitwise_count(ends[some] & masks), out=runs[results])
-    return gaps.node_of_run.take(sides[0][2]), gaps.node_of_run.take(sides[1][2])
+    low, high = (gaps.node_of_run.take(runs) for _, _, runs in sides)
+    low_is_gap, high_is_gap = low > 0, high > 0
+    vents, inner = np.flatnonzero(low_is_gap != high_is_gap), np.flatnonzero(low_is_gap & high_is_gap)
+    return _Links(low.take(vents) + high.take(vents), low.take(inner), high.take(inner))
 
 
-def _sort_links(below: Array, above: Array, gaps: _Gaps, links: _Links, axis: str | None) -> None:
-    """Files the links as inner or outer, and counts the faces through which they pass."""
-    vents = np.flatnonzero((below == 0) != (above == 0))
-    vented = np.maximum(below.take(vents), above.take(vents))
-    links.outer.append((np.zeros_like(vented), vented))
-    between_gaps = np.flatnonzero(np.minimum(below, above) > 0)
-    low, high = below.take(between_gaps), above.take(between_gaps)
-    if axis:
-        overlaps = np.minimum(gaps.stops.take(low), gaps.stops.take(high))
-        overlaps -= np.maximum(gaps.starts.take(low), gaps.starts.take(high))
-        links.contacts[axis] = np.zeros(len(gaps.starts), np.int64)
-        np.add.at(links.contacts[axis], high, overlaps)
-    if gaps.halo and axis != "y":
-        from_halo = low <= gaps.halo
-        links.outer.append((low.compress(from_halo), high.compress(from_halo)))
-        low, high = low.compress(~from_halo), high.compress(~from_halo)
-    links.inner.append((low, high))
+def _contacts(gaps: _Gaps, links: _Links) -> Array:
+    """The faces through which each link passes."""
+    low, high = gaps.spans.take(links.low, axis=0), gaps.spans.take(links.high, axis=0)
+    overlaps: Array = np.minimum(low[:, 1], high[:, 1]) - np.maximum(low[:, 0], high[:, 0])
+    return overlaps.view(np.uint32).astype(np.int64)
 
 
-def _chambers(columns: dict[str, Array], gaps: _Gaps, links: _Links, face_counts: dict[str, Array]) -> Survey:
-    """Merges neighbouring gaps. The outside and the halo have no inner links, so they keep their numbers."""
-    low, high = map(np.concatenate, zip(*links.inner, strict=True))
-    group_of, lowest, low, high = merge_round(len(gaps.starts), low, high)
+def _chambers(
+    columns: dict[str, Array], gaps: _Gaps, links: dict[str, _Links], face_counts: dict[str, Array]
+) -> Survey:
+    """Merges neighbouring gaps. The outside and the halo take no part, so they keep their numbers."""
+    own = slice(gaps.halo + 1, None)
+    low = np.concatenate([some.low for some in links.values()])
+    high = np.concatenate([some.high for some in links.values()])
+    seams = np.flatnonzero(low <= gaps.halo)
+    seam_gaps, seam_targets = low.take(seams), high.take(seams)
+    low[seams] = seam_targets  # a link to itself merges nothing
+    group_of, lowest, low, high = merge_round(len(gaps.rods), low, high)
     for _ in range(MERGE_ROUNDS - 1):
         groups, roots, low, high = merge_round(len(lowest), low, high)
         group_of, lowest = groups.take(group_of), lowest.take(roots)
-    own = slice(gaps.halo + 1, None)
     input_of = columns["input"].take(gaps.rods.take(lowest))
-    firsts = np.searchsorted(input_of[own], np.arange(int(columns["input"][-1]) + 1)) + gaps.halo
+    firsts = np.searchsorted(input_of[own], np.arange(int(columns["input"][-1]) + 1, dtype=np.uint16)) + gaps.halo
     chamber_of = (np.arange(len(lowest)) - firsts.take(input_of)).astype(np.uint32)
 
-    source, target = map(np.concatenate, zip(*links.outer, strict=True))
-    target = group_of.take(target)
     is_vented = np.zeros(len(lowest), bool)
-    is_vented[target.compress(source == 0)] = True
+    for some in links.values():
+        is_vented[group_of.take(some.vented)] = True
     vented, halo_vented = np.flatnonzero(is_vented[own]) + own.start, np.flatnonzero(is_vented[: own.start])
-    seam_gaps, seam_groups = source.compress(source > 0), target.compress(source > 0)
     low, high = distinct_links(low, high)
     targets = np.concatenate([vented, high])
 
-    contacts = {axis: np.zeros(len(lowest), np.int64) for axis in links.contacts}
-    for axis, by_node in links.contacts.items():
-        np.add.at(contacts[axis], group_of, by_node)
-    rods = gaps.rods[own]
+    contacts = {axis: np.zeros(len(lowest), np.int64) for axis in "yz"}
+    for axis, sums in contacts.items():
+        np.add.at(sums, group_of.take(links[axis].high), _contacts(gaps, links[axis]))
+    starts, stops = gaps.spans[own].T
     return Survey(
         face_counts=face_counts,
         gaps={
-            **{axis: columns[axis].take(rods) for axis in ("input", "z", "y")},
-            "x": gaps.starts[own].astype(np.int32),
-            "length": (gaps.stops[own] - gaps.starts[own]).astype(np.uint32),
+            **{axis: columns[axis].take(gaps.rods[own]) for axis in ("input", "z", "y")},
+            "x": starts.copy(),
+            "length": (stops - starts).view(np.uint32),
             "chamber": chamber_of.take(group_of[own]),
         },
         chambers={"input": input_of[own], "chamber": chamber_of[own]}
@@ -191,7 +177,7 @@ def _chambers(columns: dict[str, Array], gaps: _Gaps, links: _Links, face_counts
         },
         seams=(
             np.concatenate([seam_gaps, halo_vented]) - own.start,
-            np.concatenate([chamber_of.take(seam_groups), np.zeros(len(halo_vented), np.uint32)]),
+            np.concatenate([chamber_of.take(group_of.take(seam_targets)), np.zeros(len(halo_vented), np.uint32)]),
         ),
     )
 
