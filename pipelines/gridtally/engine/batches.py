@@ -22,7 +22,7 @@ from gridtally.store import digests, parts
 from gridtally.store.folder import Store
 from gridtally.store.manifest import Part
 
-BATCH_BYTES = 1 << 24
+BATCH_BYTES = 1 << 25
 _BYTES_PER_FILE = 1 << 12  # what a file costs beyond its size; it also keeps a batch's numbers within 16 bits
 
 

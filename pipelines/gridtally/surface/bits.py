@@ -55,9 +55,22 @@ def air_runs(bits: Array, x: Array, joined: Array, wanted: Array) -> tuple[Array
     changes[1:] ^= line[:-1] >> _TOP
     changes = changes.astype(np.min_scalar_type(changes.max()).newbyteorder("<"), copy=False)  # narrow inputs scan less
     width = 8 * changes.itemsize
-    places = np.flatnonzero(np.unpackbits(changes.view(np.uint8), bitorder="little").view(bool))
+    places = _set_bits(changes.view(np.uint8))
     spans = np.roll(places, 1).reshape(-1, 2).take(wanted, axis=0)
     words = spans >> (width.bit_length() - 1)
     # The sums may wrap on the way, but each end of a run within a row is a 32-bit coordinate.
     origins = np.insert(x, ends + 1, x.take(ends) + np.int32(64)) - np.arange(len(line), dtype=np.int32) * width
     return np.add(origins.take(words), spans, dtype=np.int32), rods.take(words[:, 0])
+
+
+def _set_bits(octets: Array) -> Array:
+    """The places of all set bits. Where most bytes have none, only the others are unpacked."""
+    is_filled = octets != 0
+    if 2 * np.count_nonzero(is_filled) >= len(octets):
+        return np.flatnonzero(np.unpackbits(octets, bitorder="little").view(bool))
+    filled = np.flatnonzero(is_filled)
+    places = _set_bits(octets.take(filled))
+    filled -= np.arange(len(filled))
+    filled <<= 3
+    places += filled.take(places >> 3)
+    return places

@@ -134,8 +134,11 @@ def _strict(texts: list[bytes], layout: Layout) -> tuple[Array, list[int]] | Non
     found = integers.scan(*texts, signed=True)
     if found is None or found.other_bytes != len(found.values):
         return None
-    line = layout.separator.encode() * (layout.width - 1) + b"\n"
-    if found.terminators().tobytes() != line * (len(found.values) // layout.width):
+    # Each number has just one byte after it. If each line's last has a newline, the count says what the others have.
+    lines, spare = divmod(len(found.values), layout.width)
+    if spare or found.occurrences(layout.separator) != lines * (layout.width - 1):
+        return None
+    if (found.text[found.ends[layout.width - 1 :: layout.width]] != ord("\n")).any():
         return None
     xyz = np.stack([found.values[column :: layout.width] for column in layout.columns])
     if xyz.dtype == np.int64:

@@ -67,12 +67,15 @@ def pockets(
     pieces.clear()
 
     having = np.flatnonzero(counts)
-    totals = {"input": having, "pockets": counts.take(having)} | {
+    totals = {
         column: np.add.reduceat(columns[column], pocket_places.bounds.take(having))
         for column in ("voxels", "x_faces", "y_faces", "z_faces")
     }
     columns |= _scaled(columns, grids, counts)
-    return {"pockets": frame({column: columns[column] for column in _COLUMNS}), "pocket_totals": frame(totals)}
+    return {
+        "pockets": frame({column: columns[column] for column in _COLUMNS}),
+        "pocket_totals": frame({"input": having, "pockets": counts.take(having), **totals}),
+    }
 
 
 def face_area[Number: (Array, pl.Expr)](spacing: dict[str, Number], counts: dict[str, Number]) -> Number:

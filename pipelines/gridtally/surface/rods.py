@@ -4,6 +4,9 @@ Bit `i` of the rod at (x, y, z) is the voxel (x + i, y, z). An input's rods star
 and only those with a solid voxel exist, so their number follows the voxels and not the bounding box.
 """
 
+import math
+import threading
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +17,7 @@ from gridtally.kit.arrays import Array, collect, frame, offsets
 
 WIDTH = 64
 SCHEMA = {"input": pl.UInt16, "z": pl.Int32, "y": pl.Int32, "x": pl.Int32, "bits": pl.UInt64}
-_CELLS_PER_VOXEL = 32  # up to here, scattering a list into an array beats grouping it
+_CELLS_PER_VOXEL = 256  # up to here, scattering a list into an array beats grouping it
 
 
 class Piece(NamedTuple):
@@ -24,7 +27,11 @@ class Piece(NamedTuple):
 
 def from_array(number: int, first_z: int, solid: Array) -> pl.DataFrame:
     """The rods of a boolean slab with the axes (z, y, x)."""
-    plane, y, x, bits = _unpack_places(solid)
+    depth, height, width = solid.shape
+    packed = np.packbits(solid, axis=2 if width % WIDTH else None, bitorder="little")
+    if width % WIDTH:
+        packed = np.pad(packed, [(0, 0), (0, 0), (0, -packed.shape[2] % 8)])
+    plane, y, x, bits = _filled(packed.reshape(-1).view("<u8").reshape(depth, height, -1))
     return _frame(np.full(len(bits), number, np.uint16), plane + np.int32(first_z), y, x, bits)
 
 
@@ -40,7 +47,7 @@ def from_lists(numbers: Array, pieces: list[Piece]) -> tuple[pl.DataFrame, Array
     widths, heights, depths = highs - lows + 1
     shape = (int(depths.sum()), int(heights.max()), -(-int(widths.max()) // WIDTH) * WIDTH)
     voxels = sum(piece.xyz.shape[1] for piece in pieces)
-    compact = shape[0] * shape[1] * shape[2] < min(_CELLS_PER_VOXEL * voxels, 2**31)
+    compact = math.prod(shape) < min(_CELLS_PER_VOXEL * voxels, 2**31)
     rods = _scattered(numbers, pieces, lows, depths, shape) if compact else _grouped(numbers, pieces, lows[0])
     return rods, np.vstack([lows, highs]).T
 
@@ -49,11 +56,11 @@ def _scattered(numbers: Array, pieces: list[Piece], lows: Array, depths: Array, 
     """Through one array in which the inputs lie on top of each other."""
     first_planes = offsets(depths)[:-1]
     _, height, width = shape
-    solid = np.zeros(shape, bool)
+    words, adding = np.zeros(math.prod(shape) // WIDTH, np.uint64), threading.Lock()
     # Every true index is below 2**31, so it comes out right even where the 32-bit steps towards it wrap.
     origins = (((first_planes - lows[2]) * height - lows[1]) * width - lows[0]).astype(np.int32)
 
-    def scatter(piece: Piece) -> None:
+    def scatter(combine: np.ufunc, piece: Piece) -> None:
         x, y, z = piece.xyz
         index = z.astype(np.int32)
         index *= height
@@ -61,10 +68,16 @@ def _scattered(numbers: Array, pieces: list[Piece], lows: Array, depths: Array, 
         index *= width
         index += x
         index += origins if len(origins) == 1 else origins.repeat(piece.counts)
-        solid.reshape(-1)[index.astype(np.intp)] = True
+        places, bits = (index >> 6).astype(np.intp), np.uint64(1) << (index & 63).astype(np.uint64)
+        with adding:
+            combine.at(words, places, bits)
 
-    cores.each(scatter, pieces)
-    plane, y, x, bits = _unpack_places(solid)
+    # NumPy adds at indices several times as fast as it ORs. That differs only if a voxel repeats, which loses a bit.
+    cores.each(partial(scatter, np.add), pieces)
+    if np.bitwise_count(words).sum() < sum(piece.xyz.shape[1] for piece in pieces):
+        words[:] = 0
+        cores.each(partial(scatter, np.bitwise_or), pieces)
+    plane, y, x, bits = _filled(words.reshape(-1, height, width // WIDTH))
     counts = np.diff(np.searchsorted(plane, first_planes), append=len(plane))
     x_shift, y_shift, z_shift = np.vstack([lows[:2], lows[2] - first_planes]).astype(np.int32).repeat(counts, axis=1)
     return _frame(numbers.repeat(counts), plane + z_shift, y + y_shift, x + x_shift, bits)
@@ -83,16 +96,9 @@ def _grouped(numbers: Array, pieces: list[Piece], least_x: Array) -> pl.DataFram
     return collect(voxels.group_by(place).agg(pl.col("bits").bitwise_or()).sort(place))
 
 
-def _unpack_places(solid: Array) -> tuple[Array, Array, Array, Array]:
-    """The plane, y, x and bits of each rod of an array that has a solid voxel."""
-    depth, height, width = solid.shape
-    across = -(-width // WIDTH)
-    if width % WIDTH:
-        packed = np.zeros((depth, height, across * 8), np.uint8)
-        packed[:, :, : -(-width // 8)] = np.packbits(solid, axis=2, bitorder="little")
-    else:
-        packed = np.packbits(solid, bitorder="little")
-    words = packed.reshape(-1).view("<u8")
+def _filled(words: Array) -> tuple[Array, Array, Array, Array]:
+    """The plane, y, x and bits of each rod that has a solid voxel, among rods with the axes (z, y, x)."""
+    _, height, across = words.shape
     filled = np.flatnonzero(words != 0)
     place = filled.astype(np.int32)
     row = place // across

@@ -13,7 +13,7 @@ from gridtally.surface.merging import distinct_links
 from gridtally.surface.settings import Settings
 from gridtally.surface.slabs import Slab, Survey
 
-SLAB_RODS = 1 << 15
+SLAB_RODS = 1 << 16  # for rods with a few runs of solid each; busier ones make smaller slabs
 SLAB_PLANES = 16  # at least, so that the halo and the seams stay a small share
 
 _SCHEMAS: dict[str, dict[str, type[pl.DataType]]] = {
@@ -51,14 +51,15 @@ def _slabs(rods: pl.DataFrame, inputs: int) -> Iterator[Slab]:
 
 
 def _cut(rods: pl.DataFrame) -> Iterator[Slab]:
-    z = rods["z"]
+    z, sample = rods["z"], rods["bits"].gather_every(61).to_numpy()
+    size = int(SLAB_RODS * 8 / (2 + np.bitwise_count(sample & ~(sample >> 1)).mean()))
 
     def first_at(plane: int) -> int:
         return rods.height if plane > z[-1] else int(z.search_sorted(plane))
 
     start = 0
     while start < rods.height:
-        stop = first_at(max(z[min(start + SLAB_RODS, rods.height - 1)] + 1, z[start] + SLAB_PLANES))
+        stop = first_at(max(z[min(start + size, rods.height - 1)] + 1, z[start] + SLAB_PLANES))
         halo = start - first_at(z[start] - 1) if start else 0
         yield Slab(
             rods[start - halo : stop], halo, z[start] if start else None, z[stop] if stop < rods.height else None
