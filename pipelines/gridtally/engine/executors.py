@@ -1,7 +1,6 @@
 """The boundary between planning batches and running them."""
 
 import pickle
-import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from functools import cache
@@ -37,7 +36,6 @@ class Local:
     def __init__(self, means: Means) -> None:
         self.batches_at_least = means.threads
         self._free = list(means.helpers)
-        self._choosing = threading.Lock()
 
     def map[Shared, Result](
         self,
@@ -59,13 +57,13 @@ class Local:
 
     @contextmanager
     def _borrowed(self) -> Iterator[Helper | None]:
-        with self._choosing:
-            if helper := next(filter(Helper.is_ready, self._free), None):
-                self._free.remove(helper)
-        yield helper
-        if helper:
-            with self._choosing:
-                self._free.append(helper)
+        try:
+            helper = self._free.pop()
+        except IndexError:
+            yield None
+            return
+        yield helper if helper.is_ready() else None
+        self._free.append(helper)
 
 
 @contextmanager

@@ -18,6 +18,7 @@ from typing import Any, BinaryIO
 from gridtally.errors import GridtallyError, RunFailed
 
 INPUTS_PER_HELPER = 1000  # fewer are done before a helper has earned its start
+_PATIENCE_MS = 100
 _START = "import sys; sys.path[:] = sys.argv[3:]; from gridtally.engine.helpers import serve; serve(*sys.argv[1:3])"
 
 
@@ -39,10 +40,11 @@ class Helper:
             os.close(their_answers)
 
     def is_ready(self) -> bool:
+        """Waits a moment for a helper that is still importing."""
         if not self._ready:
             poll = select.poll()
             poll.register(self._answers, select.POLLIN)
-            self._ready = bool(poll.poll(0) and self._answers.read(1))
+            self._ready = bool(poll.poll(_PATIENCE_MS) and self._answers.read(1))
         return self._ready
 
     def work(self, order: bytes, batch: bytes) -> Any:

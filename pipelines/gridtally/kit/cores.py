@@ -12,8 +12,28 @@ from contextlib import contextmanager
 from contextvars import ContextVar, copy_context
 from typing import Any
 
-_idle: ContextVar[threading.Semaphore] = ContextVar("idle")
-_NONE_IDLE = threading.Semaphore(0)
+type Task = Callable[[], Any]
+
+
+class _Budget:
+    """The idle cores, and the crews that would like one."""
+
+    def __init__(self, idle: int) -> None:
+        self.idle = idle
+        self.wishes: dict[Crew, Task] = {}
+        self.lock = threading.Lock()
+
+    def add(self, cores: int) -> None:
+        """Idle cores go to the latest wishes, as the earlier ones wait for those."""
+        with self.lock:
+            self.idle += cores
+            while self.idle > 0 and self.wishes:
+                crew, task = self.wishes.popitem()
+                self.idle -= 1
+                crew.start(task)
+
+
+_budget: ContextVar[_Budget] = ContextVar("budget")
 
 
 def available() -> int:
@@ -23,11 +43,8 @@ def available() -> int:
 @contextmanager
 def limit(threads: int) -> Iterator[None]:
     """Lets the code within use this many cores. Outside it, everything runs on the calling thread."""
-    token = _idle.set(threading.Semaphore(threads - 1))
-    try:
+    with _budget.set(_Budget(threads - 1)):
         yield
-    finally:
-        _idle.reset(token)
 
 
 class Crew:
@@ -35,9 +52,11 @@ class Crew:
 
     def __init__(self) -> None:
         self.faults: list[BaseException] = []
-        self._idle = _idle.get(_NONE_IDLE)
-        self._helpers: list[threading.Thread] = []
-        self._chores: deque[Callable[[], Any]] = deque()
+        self._budget, self._context = _budget.get(None) or _Budget(0), copy_context()
+        self._working: list[threading.Thread] = []
+        self._waiting: list[threading.Thread] = []
+        self._chores: deque[Task] = deque()
+        self._ending = False
 
     def __enter__(self) -> Crew:
         return self
@@ -46,31 +65,48 @@ class Crew:
         if fault:
             self.faults.append(fault)
         self._attempt(self._do_chores)
-        while busy := [helper for helper in self._helpers if helper.is_alive()]:
-            self._idle.release()  # while this thread waits, its core is free for the helpers' own helpers
-            for helper in busy:
+        with self._budget.lock:
+            self._ending = True
+            self._budget.wishes.pop(self, None)
+        if any(helper.is_alive() for helper in self._working):
+            self._budget.add(1)  # while this thread waits, its core is free for the helpers' own helpers
+            for helper in self._working:
                 helper.join()
-            self._idle.acquire()
+            self._budget.add(-1)
+        for helper in self._waiting:
+            helper.join()
         if self.faults and not fault:
             raise self.faults[0]
 
-    def offer(self, task: Callable[[], Any]) -> bool:
-        """Starts the task if a core is idle."""
-        if not self._idle.acquire(blocking=False):
-            return False
-        self.aside(lambda: self._help(task))
-        return True
+    def offer(self, task: Task) -> None:
+        """Starts the task as soon as a core is idle, unless another is offered or the block ends first."""
+        with self._budget.lock:
+            if not self._ending:
+                self._budget.wishes[self] = task
+        self._budget.add(0)
 
-    def aside(self, task: Callable[[], Any]) -> None:
-        """Starts a task that needs no core of its own, as it mostly waits."""
-        helper = threading.Thread(target=self._attempt, args=[task], daemon=True, context=copy_context())
-        helper.start()
-        self._helpers.append(helper)
-
-    def later(self, chore: Callable[[], Any]) -> None:
+    def later(self, chore: Task) -> None:
         """Leaves work that nothing waits for to an idle core, or else to the end of the `with` block."""
         self._chores.append(chore)
         self.offer(self._do_chores)
+
+    def aside(self, task: Task) -> None:
+        """Starts a task that needs no core of its own, as it mostly waits."""
+        self._waiting.append(self._thread(lambda: self._attempt(task)))
+
+    def start(self, task: Task) -> None:
+        """Runs the task on a core that the budget has granted."""
+
+        def work() -> None:
+            self._attempt(task)
+            self._budget.add(1)
+
+        self._working.append(self._thread(work))
+
+    def _thread(self, target: Task) -> threading.Thread:
+        thread = threading.Thread(target=target, daemon=True, context=self._context.copy())
+        thread.start()
+        return thread
 
     def _do_chores(self) -> None:
         while not self.faults:
@@ -80,15 +116,11 @@ class Crew:
                 return
             chore()
 
-    def _attempt(self, task: Callable[[], Any]) -> None:
+    def _attempt(self, task: Task) -> None:
         try:
             task()
         except BaseException as fault:
             self.faults.append(fault)
-
-    def _help(self, task: Callable[[], Any]) -> None:
-        self._attempt(task)
-        self._idle.release()
 
 
 def each[Item, Result](function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
