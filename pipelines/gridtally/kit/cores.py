@@ -52,7 +52,7 @@ class Crew:
 
     def __init__(self) -> None:
         self.faults: list[BaseException] = []
-        self._budget, self._context = _budget.get(None) or _Budget(0), copy_context()
+        self._budget, self._context = _budget.get(_Budget(0)), copy_context()
         self._working: list[threading.Thread] = []
         self._waiting: list[threading.Thread] = []
         self._chores: deque[Task] = deque()
