@@ -3,7 +3,6 @@
 import pickle
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
-from functools import cache
 from pathlib import Path
 from typing import Protocol
 
@@ -44,12 +43,12 @@ class Local:
         batches: list[Batch],
         done: Callable[[Batch], None],
     ) -> list[Result]:
-        order = cache(lambda: pickle.dumps((function, shared)))
+        order = pickle.dumps((function, shared)) if self._free and batches else b""  # before threads share its frames
 
         def run(batch: Batch) -> Result:
             # A large input stands alone in its batch. It stays here, where idle cores can take slabs of it.
             with self._borrowed() if len(batch) > 1 and len(batches) > 1 else nullcontext() as helper:
-                result: Result = helper.work(order(), worker.packed(batch)) if helper else function(shared, batch)
+                result: Result = helper.work(order, worker.packed(batch)) if helper else function(shared, batch)
             done(batch)
             return result
 

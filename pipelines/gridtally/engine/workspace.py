@@ -39,6 +39,9 @@ class Workspace:
 
     Within a batch, a frame's `input` column holds each input's number. Only a `packed` stage sees that; any other
     gets names and 64-bit integers, as in the published tables.
+
+    Stages get clones, which share a frame's data but not its lock. polars can deadlock on that lock and the GIL when
+    one thread writes a frame out while another reads it.
     """
 
     def __init__(
@@ -89,7 +92,7 @@ class Workspace:
         """A frame as it is stored: with its inputs' names."""
         frame = self.frames[table]
         if table not in self._numbered:
-            return frame
+            return frame.clone()
         if len(self._inputs) == 1:  # a large input's name need not be looked up for each row
             return frame.with_columns(input=pl.repeat(self._inputs[0], frame.height, dtype=self._names))
         return _with_input(frame, frame["input"].cat.to(self._names))
@@ -150,7 +153,7 @@ class Workspace:
 
     def _frame(self, table: str, *, packed: bool) -> pl.DataFrame | pl.LazyFrame:
         if table in self.frames:
-            return self.frames[table] if packed else self._published(table).lazy()
+            return self.frames[table].clone() if packed else self._published(table).lazy()
 
         def chunks(columns: list[str] | None, keep: pl.Expr | None, rows: int | None, _: Any) -> Iterator[pl.DataFrame]:
             with self._cursor([table]) as cursor:
@@ -185,7 +188,7 @@ class _Stream:
     """Shows DuckDB a frame through Arrow's C interface alone, so that neither side needs pyarrow."""
 
     def __init__(self, frame: pl.DataFrame) -> None:
-        self._frame = frame
+        self._frame = frame.clone()
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
         return self._frame.__arrow_c_stream__(requested_schema)
