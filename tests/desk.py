@@ -3,6 +3,7 @@
 import shutil
 import subprocess
 import sys
+import time
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -16,6 +17,32 @@ PROJECT = Path(__file__).parent.parent
 COMMAND = [sys.executable, "-m", "gridtally"]
 PAIR = "1,1,1\n2,1,1\n"  # 2 voxels, 10 faces
 GAME = "5,6,1,2\n\n1 2\n3 4\n\n5 6\n7 8\n"  # board 2 scores 90, then board 1 scores 14
+WAITS = """
+import os, pathlib, time
+
+def waits(results):
+    here = pathlib.Path(__file__).parent
+    (here / f"waiting-{os.getpid()}").touch()
+    while (here / "hold").exists():
+        time.sleep(0.01)
+    return results
+"""
+
+
+def pids_waiting():
+    return {int(path.name.partition("-")[2]) for path in Path().glob("waiting-*")}
+
+
+def is_alive(pid):
+    state = subprocess.run(["ps", "-o", "stat=", "-p", str(pid)], capture_output=True, text=True, check=False).stdout
+    return state.strip()[:1] not in ("", "Z")
+
+
+def wait_until(holds, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not holds():
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.02)
 
 
 @dataclass
@@ -38,6 +65,11 @@ class Desk:
             {"job.yaml": f"pipelines:\n  mine: {{extends: {extends}, inputs: [in], stages: {stages}, {more}}}\n"}
         )
 
+    def waiting_job(self):
+        """A job whose per-input stage leaves its process id, and waits for as long as the file `hold` exists."""
+        self.write({"waits.py": WAITS})
+        self.job("{waits: {python: waits.py:waits, needs: [results], scope: input}}")
+
     def afresh(self, target, files, **params):
         """Runs over just these files, in a new store."""
         for folder in ("in", "out"):
@@ -56,6 +88,9 @@ class Desk:
     def spawn(self, *arguments, **options):
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
         return subprocess.Popen([*COMMAND, *arguments], **{"cwd": self.folder} | pipes | options)
+
+    def python(self, script, *arguments):
+        return subprocess.run([sys.executable, "-c", script, *arguments], capture_output=True, text=True, check=False)
 
     def rows(self, query, out="out", run=None):
         with gridtally.connect(self.folder / out, run) as connection:
