@@ -9,12 +9,12 @@ pipelines:
         digest: false
         tables:
           rules: the rules of the run
-          prizes: a prize, as it was given
+          prize_rules: a prize, as it was given
           cards: a card of the deck, with its serial
           deck: a stretch of the deck's cards, packed; `cells` shows their numbers
       load:
         load: gridtally.bingo.loading:load
-        needs: [rules, prizes, deck]
+        needs: [rules, prize_rules, deck]
         packed: true
         digest: false
         tables:
@@ -57,7 +57,7 @@ pipelines:
       wins:
         sql: ../sql/bingo/wins.sql
         about: a board, per prize and game, with its win if it has one
-        needs: [lines, marks, prizes, draws]
+        needs: [lines, marks, prize_rules, draws]
         scope: input
         view: true
     show:

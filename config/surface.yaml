@@ -41,10 +41,10 @@ pipelines:
         packed: true
         digest: false
         tables:
-          sealed: a chamber that stayed dry, with its pocket
+          dry_chambers: a chamber that stayed dry, with its pocket
       pockets:
         python: gridtally.surface.pockets:pockets
-        needs: [grids, gaps, chambers, sealed]
+        needs: [grids, gaps, chambers, dry_chambers]
         scope: input
         packed: true
         tables:
@@ -71,7 +71,7 @@ pipelines:
       pocket_voxels:
         sql: ../sql/surface/pocket_voxels.sql
         about: a sealed cell of air
-        needs: [gaps, sealed]
+        needs: [gaps, dry_chambers]
         scope: input
         view: true
     show:

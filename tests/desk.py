@@ -45,6 +45,13 @@ def wait_until(holds, seconds=60):
         time.sleep(0.02)
 
 
+class Process(subprocess.Popen):
+    def __exit__(self, kind, *fault):
+        if kind:  # else a failed test would wait for it for ever
+            self.kill()
+        super().__exit__(kind, *fault)
+
+
 @dataclass
 class Desk:
     folder: Path
@@ -87,7 +94,7 @@ class Desk:
 
     def spawn(self, *arguments, **options):
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
-        return subprocess.Popen([*COMMAND, *arguments], **{"cwd": self.folder} | pipes | options)
+        return Process([*COMMAND, *arguments], **{"cwd": self.folder} | pipes | options)
 
     def python(self, script, *arguments):
         return subprocess.run([sys.executable, "-c", script, *arguments], capture_output=True, text=True, check=False)

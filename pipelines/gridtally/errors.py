@@ -52,5 +52,12 @@ def unknown(what: str, name: object, known: Iterable[str]) -> str:
     return f"unknown {what} `{name}`; " + (f"choose from {', '.join(choices)}" if choices else "there are none")
 
 
+def replacing(names: Iterable[str]) -> str:
+    """A hint for a fault in built-in stages that read a user's table, which may have taken its name by accident."""
+    return "".join(
+        f"\nThe stage `{name}` replaces a built-in table; if that is not meant, rename it." for name in names
+    )
+
+
 def missing_extra(error: ModuleNotFoundError, extra: str) -> str:
     return f"needs {error.name}, from the `{extra}` extra: run `pip install '.[{extra}]'` in gridtally's checkout"

@@ -1,10 +1,10 @@
 -- One row per board, prize and game, with the turn, number and score of its win, or nulls if it never wins.
 with won as (
     select lines.input, lines.game, lines.prize, lines.board,
-        list_sort(list(lines.turn), 'asc', 'nulls last')[prizes.need] as turn
+        list_sort(list(lines.turn), 'asc', 'nulls last')[prize_rules.need] as turn
     from lines
-    inner join prizes on prizes.prize = lines.prize
-    group by lines.input, lines.game, lines.prize, lines.board, prizes.need
+    inner join prize_rules on prize_rules.prize = lines.prize
+    group by lines.input, lines.game, lines.prize, lines.board, prize_rules.need
 ),
 unmarked as (
     select won.input, won.game, won.prize, won.board, won.turn,

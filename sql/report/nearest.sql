@@ -2,8 +2,8 @@
 with stretches as (
     select gaps.x, gaps.length, gaps.y, gaps.z
     from gaps
-    inner join sealed on sealed.input = gaps.input and sealed.chamber = gaps.chamber
-    where gaps.input = $input and sealed.pocket = $pocket
+    inner join dry_chambers on dry_chambers.input = gaps.input and dry_chambers.chamber = gaps.chamber
+    where gaps.input = $input and dry_chambers.pocket = $pocket
     union all
     select x, 64, y, z from rods where input = $input and $pocket is null
 ),

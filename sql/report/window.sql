@@ -4,7 +4,7 @@ with stretches as (
     union all
     select 2, gaps.x, gaps.length, gaps.y, gaps.z, null
     from gaps
-    semi join sealed on sealed.input = gaps.input and sealed.chamber = gaps.chamber
+    semi join dry_chambers on dry_chambers.input = gaps.input and dry_chambers.chamber = gaps.chamber
     where gaps.input = $input
 ),
 cells as (

@@ -66,7 +66,7 @@ def bingo(path):
     marks = turns.take(cells)
     grids = marks.reshape(side, side, -1)
     won = np.minimum(grids.max(0).min(0), grids.max(1).min(0))
-    scores = np.einsum("ij,ij->j", cells, marks > won, dtype=np.int64) * draws.take(won)
+    scores = (cells * (marks > won)).sum(0) * draws.take(won)
     return {
         "results": {"first_score": [scores[won.argmin()]], "last_score": [scores[won.argmax()]]},
         "wins": {"turn": won, "number": draws.take(won), "score": scores},

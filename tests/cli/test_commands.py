@@ -1,6 +1,7 @@
 import os
 import pty
 import subprocess
+import termios
 from pathlib import Path
 
 import pytest
@@ -58,6 +59,7 @@ def test_long_work_shows_a_bar_at_a_terminal(desk):
     desk.write({"in/a": PAIR, "hold": ""})
     desk.waiting_job()
     screen, terminal = pty.openpty()
+    termios.tcsetwinsize(terminal, (24, 80))
     with desk.spawn("run", "job.yaml", stderr=terminal) as process:
         os.close(terminal)
         shown = b""

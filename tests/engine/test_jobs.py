@@ -24,6 +24,7 @@ FILES = {
         ("{q: {sql: q.sql, needs: [result]}}", "unknown need `result`; did you mean `results`?"),
         ("{q: {sql: q.sql}, q: {sql: q.sql}}", "the key `q` is repeated"),
         ("{q: {sql: q.sql, needs: [r]}, r: {sql: q.sql, needs: [q]}}", "cycle"),
+        ("{gaps: {sql: q.sql, needs: [results]}}", "`gaps` replaces a built-in table"),
         ("{q: {sql: q.sql, python: code.py:stage}}", "exactly one of"),
         ("{q: {sql: none.sql}}", "none.sql: No such file"),
         ("{q: {sql: p.sql}}", "$least is not a declared parameter"),

@@ -22,7 +22,7 @@ def test_nested_work_keeps_its_order_and_its_budget(threads):
     with cores.limit(threads):
         found = cores.each(lambda start: cores.each(leaf, range(start, start + 10)), range(0, 70, 10))
     assert [number for some in found for number in some] == list(range(70))
-    assert max(most) <= threads + (threads > 1)  # a waiting thread lends its core, and goes on before it is back
+    assert max(most) <= threads
 
 
 def test_idle_cores_join_in():

@@ -22,7 +22,7 @@ def test_every_table_of_every_run_opens(desk, old):
     assert desk.value("from cubes.total") == 14
     assert desk.rows("select score from games.wins order by turn") == [(4512,), (2192,), (1924,)]
     tables = desk.rows("select schema_name, view_name from duckdb_views() where not internal")
-    assert len(tables) == 34
+    assert len(tables) == 37
     assert all(desk.rows(f"select count(columns(*)) from {schema}.{table}") for schema, table in tables)
 
 

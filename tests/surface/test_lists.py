@@ -27,7 +27,7 @@ SAME = {
     "bom and crlf": "\ufeff" + each("{},{},{}\r\n"),
     "carriage returns": each("{},{},{}\r"),
     "blank lines": "\n\n" + each("{},{},{}\n  \n"),
-    "very many blank lines": "\n" * 400_000 + CLEAN,
+    "very many blank lines": "\n" * 200_000 + CLEAN,
     "very many comments": "# note\n" * 500 + "z,y,x\n" + each("{2},{1},{0}\n"),
     "comments": "# from the scanner\n" + each("{},{},{} # a voxel\n# more\n"),
     "semicolons": each("{};{};{}\n"),

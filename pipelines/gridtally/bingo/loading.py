@@ -19,10 +19,10 @@ _LAYOUTS = {"input": pl.UInt16, "boards": pl.Int64, "rows": pl.Int64, "columns":
 
 
 def load(
-    files: list[InputFile], rules: pl.DataFrame, prizes: pl.DataFrame, deck: pl.DataFrame
+    files: list[InputFile], rules: pl.DataFrame, prize_rules: pl.DataFrame, deck: pl.DataFrame
 ) -> dict[str, pl.DataFrame]:
     """The tables `layouts`, `boards`, `games` and `draws`, all in order of input."""
-    lines = cache(lambda shape: lines_text(prizes, shape))
+    lines = cache(lambda shape: lines_text(prize_rules, shape))
     layouts: list[tuple[object, ...]] = []
     board_rows: list[tuple[object, ...]] = []
     games: list[Games] = []

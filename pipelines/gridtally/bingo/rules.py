@@ -47,7 +47,7 @@ class Rules(NamedTuple):
 
 
 def hall(cards: str | None, rules: str | None, prizes: Any) -> dict[str, pl.DataFrame]:
-    """The tables `rules`, `prizes`, `cards` and `deck`. Without a deck, the last two are empty."""
+    """The tables `rules`, `prize_rules`, `cards` and `deck`. Without a deck, the last two are empty."""
     if cards and not rules:
         raise UsageError("`cards` needs `rules`: us75, uk90, puzzle, or a rules file of your own")
     rules = rules or str(_DEFAULT)
@@ -71,7 +71,7 @@ def hall(cards: str | None, rules: str | None, prizes: Any) -> dict[str, pl.Data
         raise UsageError(f"the rules {chosen.name} are for a hall, so they need a deck in `cards`")
     return {
         "rules": pl.DataFrame([chosen._asdict()], _SCHEMA),
-        "prizes": prize_list,
+        "prize_rules": prize_list,
         "cards": serials.to_frame("serial").with_row_index("board", 1),
         "deck": deck,
     }

@@ -1,10 +1,11 @@
 """The order of a pipeline's stages, and the phase in which each one runs."""
 
 from graphlib import CycleError, TopologicalSorter
+from itertools import pairwise
 
 from gridtally.engine.declarations import Declaration
 from gridtally.engine.model import Phase
-from gridtally.errors import UsageError, unknown
+from gridtally.errors import UsageError, replacing, unknown
 from gridtally.store.manifest import INDEX
 
 
@@ -22,7 +23,9 @@ def order(stages: dict[str, Declaration]) -> list[tuple[Declaration, Phase]]:
     try:
         names = list(TopologicalSorter(edges).static_order())
     except CycleError as error:
-        raise UsageError(f"these stages need each other in a cycle: {' -> '.join(error.args[1])}") from None
+        cycle = error.args[1]
+        hint = replacing(one for one, next_one in pairwise(cycle) if stages[next_one].built_in > stages[one].built_in)
+        raise UsageError(f"these stages need each other in a cycle: {' -> '.join(cycle)}{hint}") from None
 
     phases: dict[str, Phase] = {}
     for name in names:

@@ -14,7 +14,7 @@ from polars.io.plugins import register_io_source
 from gridtally.engine import lookups
 from gridtally.engine.code import Code
 from gridtally.engine.model import Pipeline, Stage
-from gridtally.errors import GridtallyError, RunFailed
+from gridtally.errors import GridtallyError, RunFailed, replacing
 from gridtally.kit.files import InputFile
 from gridtally.store.binding import NARROW_INTEGERS
 from gridtally.store.database import Connection, literal, name, shared_database, subquery
@@ -109,6 +109,8 @@ class Workspace:
             cause = explain(error, stage.code)
             if "Catalog Error: Table with name" in cause:
                 cause = f"{cause.splitlines()[0]} A query can read only the tables in its `needs`."
+            if stage.built_in:
+                cause += replacing(one.name for one in self._pipeline.upstream([stage]) if not one.built_in)
             raise RunFailed(f"{self._pipeline.name}: stage `{stage.name}` failed: {cause}") from error
 
     @cached_property

@@ -53,8 +53,8 @@ class Crew:
     def __init__(self) -> None:
         self.faults: list[BaseException] = []
         self._budget, self._context = _budget.get(_Budget(0)), copy_context()
-        self._working: list[threading.Thread] = []
-        self._waiting: list[threading.Thread] = []
+        self._threads: list[threading.Thread] = []
+        self._busy = 0  # how many of them hold a core
         self._chores: deque[Task] = deque()
         self._ending = False
 
@@ -68,12 +68,10 @@ class Crew:
         with self._budget.lock:
             self._ending = True
             self._budget.wishes.pop(self, None)
-        if any(helper.is_alive() for helper in self._working):
-            self._budget.add(1)  # while this thread waits, its core is free for the helpers' own helpers
-            for helper in self._working:
-                helper.join()
-            self._budget.add(-1)
-        for helper in self._waiting:
+            must_wait = self._busy > 0
+        if must_wait:  # meanwhile its core is free for the helpers' own helpers
+            self._budget.add(1)
+        for helper in self._threads:
             helper.join()
         if self.faults and not fault:
             raise self.faults[0]
@@ -92,21 +90,26 @@ class Crew:
 
     def aside(self, task: Task) -> None:
         """Starts a task that needs no core of its own, as it mostly waits."""
-        self._waiting.append(self._thread(lambda: self._attempt(task)))
+        self._spawn(lambda: self._attempt(task))
 
     def start(self, task: Task) -> None:
-        """Runs the task on a core that the budget has granted."""
+        """Runs the task on a core that the budget has granted. The budget's lock is held."""
 
         def work() -> None:
             self._attempt(task)
-            self._budget.add(1)
+            with self._budget.lock:
+                self._busy -= 1
+                is_awaited = self._ending and not self._busy
+            if not is_awaited:  # the last helper's core goes to the thread that waits for it
+                self._budget.add(1)
 
-        self._working.append(self._thread(work))
+        self._busy += 1
+        self._spawn(work)
 
-    def _thread(self, target: Task) -> threading.Thread:
+    def _spawn(self, target: Task) -> None:
         thread = threading.Thread(target=target, daemon=True, context=self._context.copy())
         thread.start()
-        return thread
+        self._threads.append(thread)
 
     def _do_chores(self) -> None:
         while not self.faults:

@@ -11,7 +11,7 @@ from gridtally.kit import text as texts
 from gridtally.kit.arrays import Array, collect
 
 LEAST, MOST = -(2**31), 2**31 - 1
-_HEADER_WITHIN = 200  # lines
+_HEADER_WITHIN = 200  # lines of the first that is neither blank nor a comment
 _CLEAN_START = re.compile(rb"-?[0-9]+,-?[0-9]+,-?[0-9]+\n")
 _AXIS = re.compile(r"([xyz])\s*(?:[(\[].*[)\]])?", re.IGNORECASE)  # `X`, or `x (px)`
 _NUMBER = re.compile(r"[+-]?\.?[0-9][0-9.,]*(?:[eE][+-]?[0-9]+)?")
@@ -31,10 +31,8 @@ def find(data: bytes) -> tuple[Layout, bytes, int]:
     if _CLEAN_START.match(data):
         return _PLAIN, data, 0
     data = data.removeprefix(b"\xef\xbb\xbf")
-    start, first, commented = 0, None, None
-    for above in range(_HEADER_WITHIN):
-        if not (end := data.find(b"\n", start) + 1):
-            break
+    start, above, first, commented = 0, 0, None, None
+    while (end := data.find(b"\n", start) + 1) and not (first and above > first[2] + _HEADER_WITHIN):
         line = texts.decode(data[start:end]).rstrip("\n")
         is_comment = line.lstrip(' \t"').startswith("#")
         line = line.lstrip("# \t") if is_comment else line.partition(" #")[0]
@@ -49,11 +47,8 @@ def find(data: bytes) -> tuple[Layout, bytes, int]:
             first = first or (separator, start, above, len(fields))
             if sum(bool(_NUMBER.fullmatch(field)) for field in fields) >= 3:
                 break
-        start = end
-    separator, start, above, width = first or (",", start, above + (start == end), 0)
-    if not first and start < len(data):
-        layout, rest, below = find(data[start:])
-        return layout, rest, above + below
+        start, above = end, above + 1
+    separator, start, above, width = first or (",", start, above, 0)
     layout = commented._replace(separator=separator) if commented and commented.width == width else Layout(separator)
     return layout, data[start:], above
 

@@ -28,17 +28,17 @@ class _SealedGaps(NamedTuple):
 
 
 def pockets(
-    grids: pl.DataFrame, gaps: pl.DataFrame, chambers: pl.DataFrame, sealed: pl.DataFrame
+    grids: pl.DataFrame, gaps: pl.DataFrame, chambers: pl.DataFrame, dry_chambers: pl.DataFrame
 ) -> dict[str, pl.DataFrame]:
     """`pockets`, and their totals for each input."""
     chamber_places = Places.of(chambers, grids)
     counts = np.zeros(len(chamber_places.bounds) - 1, np.uint32)
-    np.maximum.at(counts, sealed["input"].to_numpy(), sealed["pocket"].to_numpy())
+    np.maximum.at(counts, dry_chambers["input"].to_numpy(), dry_chambers["pocket"].to_numpy())
     pocket_places = Places(counts)
     count = int(pocket_places.bounds[-1])
-    dry_chambers, their_pockets = chamber_places(sealed, "chamber"), pocket_places(sealed, "pocket")
+    dry_rows, their_pockets = chamber_places(dry_chambers, "chamber"), pocket_places(dry_chambers, "pocket")
     pocket_of = np.full(chambers.height, -1)
-    pocket_of[dry_chambers] = their_pockets
+    pocket_of[dry_rows] = their_pockets
 
     def sealed_among(some: pl.DataFrame) -> _SealedGaps:
         pocket = pocket_of.take(chamber_places(some, "chamber"))
@@ -56,7 +56,7 @@ def pockets(
             np.add.at(x_pairs, piece.pocket, 1)
         pairs = {"x": x_pairs, "y": voxels.copy(), "z": voxels.copy()}
         for axis in "yz":
-            np.subtract.at(pairs[axis], their_pockets, chambers[f"{axis}_contacts"].to_numpy().take(dry_chambers))
+            np.subtract.at(pairs[axis], their_pockets, chambers[f"{axis}_contacts"].to_numpy().take(dry_rows))
         return {"voxels": voxels} | {f"{axis}_faces": 2 * values for axis, values in pairs.items()}
 
     pieces = cores.each(sealed_among, gaps.iter_slices(_GAPS_AT_ONCE))

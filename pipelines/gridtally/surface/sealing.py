@@ -57,4 +57,4 @@ def seal(
     pocket_of = np.zeros(chambers.height, np.uint32)
     pocket_of[firsts] = arrays.places(np.diff(pocket_bounds))
     pocket_of[linked] = pocket_of.take(lowest.take(group_of))
-    return {"sealed": chambers.select("input", "chamber", pocket=pocket_of).filter(is_dry)}
+    return {"dry_chambers": chambers.select("input", "chamber", pocket=pocket_of).filter(is_dry)}
