@@ -39,7 +39,7 @@ def test_a_second_writer_is_refused_and_readers_see_the_last_run(desk, held):
 def test_a_run_that_is_ended_leaves_no_process_and_needs_no_clean_up(desk, held, ending):
     held.send_signal(ending)
     assert "Traceback" not in held.communicate(timeout=60)[1]
-    wait_until(lambda: not any(map(is_alive, pids_waiting())))
+    wait_until(lambda: not any(map(is_alive, pids_waiting() - {os.getpid()})))
     assert desk.value("select count(*) from mine.results") == 1
     os.remove("hold")
     assert gridtally.run("job.yaml").pipelines["mine"].reused == 1

@@ -144,9 +144,9 @@ def test_a_failing_stage_is_explained(desk, body, cause):
 
 
 def test_a_name_that_is_taken_by_accident_is_pointed_out(desk):
-    desk.write({"s.csv": "a,b\n1,2\n"})
-    desk.job("{settings: {table: s.csv}}")
-    assert "`settings` replaces a built-in table" in desk.call("run", "job.yaml", status=1).err
+    desk.write({"q.sql": "select input, count(*) from rods group by input"})
+    desk.job("{face_counts: {sql: q.sql, needs: [rods]}}")
+    assert "`face_counts` replaces a built-in table" in desk.call("run", "job.yaml", status=1).err
 
 
 def test_a_query_reads_only_what_it_needs(desk):
