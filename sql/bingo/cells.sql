@@ -15,14 +15,16 @@ places as (
     from stretches
 ),
 grids as (
-    select input, board, columns, in_deck, bytes_per_number,
-        numbers[(board - first_board) * size + 1 : (board - first_board + 1) * size] as numbers,
-        unnest(range("rows" * columns)) as cell
+    select input, board, "rows", columns, in_deck, bytes_per_number,
+        numbers[(board - first_board) * size + 1 : (board - first_board + 1) * size] as numbers
     from places
+),
+spread as (
+    select *, unnest(range("rows" * columns)) as cell from grids
 ),
 decoded as (
     select *, numbers[cell * bytes_per_number + 1 : (cell + 1) * bytes_per_number]::bit::bigint as number
-    from grids
+    from spread
 )
 select
     input,

@@ -119,6 +119,13 @@ def test_every_form_gives_the_same_games(desk):
     assert dict(found) == {form: [(1, 1, 1), (1, 2, 20), (1, 3, 75), (2, 1, 46)] for form in forms}
 
 
+def test_a_long_file_of_games_names_the_first_bad_line(desk, rng):
+    lines = made_up.rows_text(made_up.games(rng, 9000)).splitlines()
+    files = {"good": "\n".join(lines), "bad": "\n".join([*lines[:8000], "7,8,7", *lines[8000:], "99"])}
+    assert play(desk, games=files).rejected == {"in/bad": "line 8001: ball 7 is drawn twice"}
+    assert desk.rows("select max(game), count(*) from bingo.draws") == [(9000, 9000 * 75)]
+
+
 def test_a_bad_game_rejects_its_file_and_names_the_line(desk):
     causes = {
         "1,2\n\n3,4,3\n": "line 3: ball 3 is drawn twice",

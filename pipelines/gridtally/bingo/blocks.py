@@ -12,7 +12,7 @@ from gridtally.bingo.turns import Boards, Calls, Prize
 from gridtally.kit.arrays import Array, offsets
 
 _BLOCK = 1 << 23  # boards times games that are held at once
-_MOST_GAMES = 1 << 13  # in a block
+_MOST_GAMES = 1 << 11  # in a block, so that its calls stay in the processor's cache
 
 
 class Block(NamedTuple):

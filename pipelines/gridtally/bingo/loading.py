@@ -61,9 +61,9 @@ def load(
         "draws": frame(
             {
                 "input": inputs.repeat(calls),
-                "game": game.astype(np.uint32).repeat(calls),
-                "turn": places(calls).astype(np.uint32),
-                "number": np.concatenate([one.numbers for one in games]),
+                "game": game.repeat(calls),
+                "turn": places(calls),
+                "number": np.concatenate([one.numbers for one in games], dtype=np.uint32),
             }
         ),
     }

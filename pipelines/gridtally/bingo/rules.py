@@ -14,6 +14,7 @@ from gridtally.kit import plainyaml
 from gridtally.kit.arrays import Array, from_rows
 from gridtally.packaged import CONFIG
 
+MOST_BALLS = 100_000
 _DEFAULT = CONFIG / "rules" / "puzzle.yaml"
 _SCHEMA = {
     "name": pl.String(),
@@ -99,7 +100,7 @@ def _read_rules(path: Path) -> tuple[Rules, object]:
             for pair in pairs
         )
 
-    require(is_count(rules.balls), "balls", "a whole number from 1 up")
+    require(is_count(rules.balls, MOST_BALLS), "balls", f"a whole number from 1 to {MOST_BALLS:,}")
     require(is_count(rules.rows) and rules.columns, "rows", "a whole number from 1 up, and come with `columns`")
     ranges = rules.rows and are_pairs(rules.columns, rules.balls, rules.balls)
     require(

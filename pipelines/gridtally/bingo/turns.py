@@ -58,7 +58,7 @@ def _index(cells: list[int]) -> slice | Array:
 
 
 def _narrow(values: Array) -> Array:
-    return values.astype(np.min_scalar_type(values.max()))
+    return values.astype(np.min_scalar_type(values.max()), copy=False)
 
 
 class Boards:
@@ -89,9 +89,11 @@ class Boards:
         Each set has so many `games`. Both sides are sorted by key, which makes the join eight times as fast.
         """
         sets, game = (_narrow(index.ravel()).repeat(calls.counts) for index in np.indices((len(self.counts), games)))
-        order = np.lexsort((_narrow(calls.numbers), sets))  # on narrow integers this is a radix sort
-        order = order.compress(calls.numbers.take(order) < self.span)
-        keys = sets.take(order) * np.int64(self.span) + calls.numbers.take(order)
+        numbers = _narrow(calls.numbers)
+        order = np.lexsort((numbers, sets)[: len(self.counts)])  # on narrow integers this is a radix sort
+        if numbers.max() >= self.span:
+            order = order.compress(numbers.take(order) < self.span)
+        keys = sets.take(order) * np.int64(self.span) + numbers.take(order)
         drawn = frame({"key": keys, "call": order}).lazy().set_sorted("key")
         slots = frame({"key": self.keys, "slot": np.arange(len(self.keys))}).lazy().set_sorted("key")
         slot, call = (column.to_numpy() for column in collect(drawn.join(slots, "key").select("slot", "call")))

@@ -100,9 +100,9 @@ def _compute(order: Order, files: list[InputFile]) -> Computed:
                 for table, frame in (frames if stage is load else workspace.run(stage)).items():
                     record.columns[table] = {column: str(kind) for column, kind in frame.schema.items()}
                     record.columns[table]["input"] = "String"
-                    crew.later(partial(write, stage, table))
                     if stage.digest:
                         crew.later(partial(digest, table, frame))
+                    crew.later(partial(write, stage, table))
         parts.seal(order.store, part)
 
     record.seconds += workspace.seconds.items()

@@ -18,11 +18,13 @@ def offsets(counts: ArrayLike) -> NDArray[np.intp]:
     return np.cumsum(bounds, out=bounds)
 
 
-def places(counts: Array) -> NDArray[np.intp]:
+def places(counts: Array) -> NDArray[np.uint32]:
     """1, 2, 3, ... anew for each stretch."""
     bounds = offsets(counts)
-    numbers = np.arange(1, bounds[-1] + 1)
-    return numbers - np.repeat(bounds[:-1], counts) if len(counts) > 1 else numbers
+    numbers = np.arange(1, bounds[-1] + 1, dtype=np.uint32)
+    if len(counts) > 1:
+        numbers -= bounds[:-1].astype(np.uint32).repeat(counts)
+    return numbers
 
 
 def bundles[Item](items: Iterable[Item], size: Callable[[Item], int], most: int) -> Iterator[list[Item]]:

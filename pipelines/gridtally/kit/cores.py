@@ -22,6 +22,7 @@ class _Budget:
         self.idle = idle
         self.wishes: dict[Crew, Task] = {}
         self.lock = threading.Lock()
+        self.interrupted = False
 
     def add(self, cores: int) -> None:
         """Idle cores go to the latest wishes, as the earlier ones wait for those."""
@@ -69,12 +70,24 @@ class Crew:
             self._ending = True
             self._budget.wishes.pop(self, None)
             must_wait = self._busy > 0
+        if isinstance(fault, KeyboardInterrupt):  # nobody waits, and every crew stops before its next item
+            self._budget.interrupted = True
+            return
         if must_wait:  # meanwhile its core is free for the helpers' own helpers
             self._budget.add(1)
-        for helper in self._threads:
-            helper.join()
+        try:
+            for helper in self._threads:
+                helper.join()
+        except KeyboardInterrupt:
+            self._budget.interrupted = True
+            raise
         if self.faults and not fault:
             raise self.faults[0]
+
+    def goes_on(self) -> bool:
+        if self._budget.interrupted:
+            raise KeyboardInterrupt
+        return not self.faults
 
     def offer(self, task: Task) -> None:
         """Starts the task as soon as a core is idle, unless another is offered or the block ends first."""
@@ -112,7 +125,7 @@ class Crew:
         self._threads.append(thread)
 
     def _do_chores(self) -> None:
-        while not self.faults:
+        while self.goes_on():
             try:
                 chore = self._chores.popleft()
             except IndexError:
@@ -132,7 +145,7 @@ def each[Item, Result](function: Callable[[Item], Result], items: Iterable[Item]
     results: dict[int, Result] = {}
 
     def work() -> None:
-        while not crew.faults:
+        while crew.goes_on():
             with drawing:
                 drawn = next(numbered, None)
             if drawn is None:

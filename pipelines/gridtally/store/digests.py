@@ -15,7 +15,7 @@ import polars as pl
 from gridtally.kit.arrays import Array
 
 _MINUS_ZERO = -(2**63)
-_ROWS_AT_ONCE = 4096  # that many rows are laid side by side within the processor's cache
+_ROWS_AT_ONCE = 2000  # that many rows are laid side by side within the processor's cache
 
 
 def of_text(*texts: str | bytes) -> str:
@@ -42,7 +42,7 @@ def by_input(frame: pl.DataFrame, numbers: Array, inputs: int) -> tuple[list[byt
         while stop > last:
             digest.update(block[(row - first) * width :])
             row, first, last = last, last, last + _ROWS_AT_ONCE
-            block = memoryview(np.stack([column[first:last] for column in words], 1, dtype="<i8")).cast("B")
+            block = memoryview(np.stack([column[first:last] for column in words], dtype="<i8").T.tobytes())
         digest.update(block[(row - first) * width : (stop - first) * width])
         digests.append(digest.digest() if stop > start else None)
     return digests, np.diff(bounds).tolist()

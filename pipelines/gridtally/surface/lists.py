@@ -122,11 +122,10 @@ def _next_piece(stream: BinaryIO) -> bytes:
 
 def _with_plain_newlines(text: bytes) -> bytes:
     if b"\r" in text:
-        text = text.replace(b"\r", b"") if not _BARE_RETURN.search(text) else re.sub(rb"\r\n?", b"\n", text)
+        octets = np.frombuffer(text, np.uint8)
+        has_bare_return = ((octets[:-1] == ord("\r")) & (octets[1:] != ord("\n"))).any()
+        text = re.sub(rb"\r\n?", b"\n", text) if has_bare_return else text.translate(None, b"\r")
     return text if text[-1:] in (b"\n", b"") else text + b"\n"
-
-
-_BARE_RETURN = re.compile(rb"\r(?!\n)")
 
 
 def _strict(texts: list[bytes], layout: Layout) -> tuple[Array, list[int]] | None:
