@@ -61,4 +61,4 @@ pipelines:
         scope: input
         view: true
     show:
-      results: [input, game, prize, first_board, first_turn, first_score, first_winners, last_board, last_turn, last_score]
+      results: [input, game, prize, first_board, first_turn, first_score, first_winners, last_board, last_score]

@@ -133,6 +133,8 @@ def test_a_bad_game_rejects_its_file_and_names_the_line(desk):
         "# note\n0\n": "line 2: ball 0 is not from 1 to 75",
         "B1,B16\n": "line 1: `B16` has the wrong letter: 16 is under I",
         "1,2\n3,four\n": "line 2: `four` is not a whole number",
+        "1,2\n#REF!,4\n": "line 2: `#REF!`",
+        "1, 2, #N/A, 4\n": "line 1: `#N/A`",
         "\n": "holds no game",
     }
     run = play(desk, games={str(place): text for place, text in enumerate(causes)} | {"good": "1\n"})

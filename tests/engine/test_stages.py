@@ -1,6 +1,7 @@
 """Users' own stages."""
 
 import os
+from datetime import date, datetime
 from pathlib import Path
 
 import polars as pl
@@ -88,6 +89,7 @@ def test_a_parameter_in_sql_stays_a_value(desk):
     [
         "input,serial,mass\nin/pair,007,1.5\nin/shell,010,2\n",
         "\ufeffSamples of May;;\r\n;;\r\ninput;serial;mass\r\nin/pair;007;1,5\r\nin/shell;010;2\r\n;;\r\n",
+        "input, serial, mass\r\n in/pair , 007, 1.5\n  \nin/shell, 010, 2\r\n",
         "input\tserial\tmass\n\nin/pair\t007\t1.5\nin/shell\t010\t2\n\n",
     ],
 )
@@ -98,6 +100,15 @@ def test_a_lookup_table_joins_per_input(desk, text):
     desk.job("{s: {table: 's[1].csv'}, j: {sql: j.sql, needs: [results, s], scope: input}}")
     gridtally.run("job.yaml")
     assert desk.by_input("mine.j", "serial, d") == {"pair": ("007", 0.75), "shell": ("010", 2 / 56)}
+
+
+def test_a_lookup_guesses_no_date_and_names_a_ragged_line(desk):
+    desk.write({"s.csv": "iso,either,when\n2024-01-02,01/02/2024,2024-01-02 03:04:05\n"})
+    desk.job("{s: {table: s.csv}}")
+    gridtally.run("job.yaml")
+    assert desk.rows("from mine.s") == [(date(2024, 1, 2), "01/02/2024", datetime(2024, 1, 2, 3, 4, 5))]
+    desk.write({"s.csv": "a,b\n1,2\n\n3,4,5\n"})
+    assert "s.csv, line 4: has 3 fields" in desk.call("run", "job.yaml", status=2).err
 
 
 def test_batches_never_share_a_frame_object(desk):

@@ -80,7 +80,7 @@ def _from_csv(content: str, shape: Shape | None, letters: str | None) -> Fields:
     lines = lines.filter(line.str.contains(r'[^ \t,;|"]'))
     if not lines.height:
         raise BadInput("holds no card")
-    separator = text.separator_of(max(lines["line"].head(20), key=len))
+    separator = text.common_separator(lines["line"].head(20))
     above, header = _heading([text.fields_of(one, separator) for one in lines["line"].head(20)])
     lines = lines[above:].filter(~line.str.contains(r'^[ "]*# '))
     if not lines.height:

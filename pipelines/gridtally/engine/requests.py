@@ -55,7 +55,7 @@ def read(target: PathLike, inputs: Iterable[PathLike], params: Mapping[str, Any]
         )
         for key, definition in definitions.items()
     }
-    own_out = [folder / os.path.expanduser(path) for path in texts(job.get("out"), f"{name}: out")]
+    own_out = [Path(name).parent / os.path.expanduser(path) for path in texts(job.get("out"), f"{name}: out")]
     return Call(name, Path(out or next(iter(own_out), "out")), requests)
 
 

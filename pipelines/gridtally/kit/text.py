@@ -2,7 +2,8 @@
 
 import csv
 import re
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator
 
 import polars as pl
 
@@ -12,6 +13,8 @@ SEPARATORS = ("\t", ";", ",", "|")
 
 # At most ten significant digits, so that reading the number as a double can never round it to a whole one.
 SHORT_DECIMAL = r"^[+-]?[0.]*(?:[0-9]\.?){0,10}[0.]*(?:[eE][+-]?[0-9]{1,2})?$"
+# A line whose first `#` starts a spreadsheet's error, such as `#N/A` or `#DIV/0!`, has a bad value and no comment.
+SPREADSHEET_ERROR = r"^[^#]*#(?:[A-ZÀ-Ý¡¿/0]+[!?]|(?:N/A|N/D|N/B|NV)\b)"
 _LINE_END = re.compile(r"\r\n?|\n")
 
 
@@ -28,16 +31,32 @@ def lines_of(text: str) -> list[str]:
 def numbered_lines(text: str) -> Iterator[tuple[int, str]]:
     """Every line that is more than a comment, without its comment, with its number from 1."""
     for number, line in enumerate(lines_of(text), 1):
-        if "#" not in line:
+        if not has_comment(line):
             yield number, line
-        elif not line.lstrip(' \t"').startswith("#"):
+        elif not is_comment(line):
             yield number, line.partition(" #")[0]
+
+
+def has_comment(line: str) -> bool:
+    return "#" in line and not re.match(SPREADSHEET_ERROR, line)
+
+
+def is_comment(line: str) -> bool:
+    return has_comment(line) and line.lstrip(' \t"').startswith("#")
 
 
 def separator_of(line: str) -> str:
     """What parts a line's fields: the first of the usual separators that it holds, or else a space."""
     bare = re.sub(r"(?<=[,;])\t", "", re.sub(r'"[^"]*"', "x", line.strip()))  # a tab after a comma only aligns
     return next((separator for separator in SEPARATORS if separator in bare), " ")
+
+
+def common_separator(lines: Iterable[str]) -> str:
+    """The separator that parts the most fields, so that neither a title nor one odd field decides."""
+    fields: Counter[str] = Counter()
+    for line in lines:
+        fields[separator_of(line)] += len(fields_of(line, separator_of(line)))
+    return max(fields, key=lambda separator: fields[separator], default=",")
 
 
 def fields_of(line: str, separator: str) -> list[str]:

@@ -34,8 +34,9 @@ def find(data: bytes) -> tuple[Layout, bytes, int]:
     start, above, first, commented = 0, 0, None, None
     while (end := data.find(b"\n", start) + 1) and not (first and above > first[2] + _HEADER_WITHIN):
         line = texts.decode(data[start:end]).rstrip("\n")
-        is_comment = line.lstrip(' \t"').startswith("#")
-        line = line.lstrip("# \t") if is_comment else line.partition(" #")[0]
+        is_comment = texts.is_comment(line)
+        if texts.has_comment(line):
+            line = line.lstrip("# \t") if is_comment else line.partition(" #")[0]
         separator = texts.separator_of(line)
         fields = texts.fields_of(line, separator)
         header = _header(fields, separator, above + 1)
@@ -70,11 +71,10 @@ def tidy(data: bytes, layout: Layout, lines_above: int) -> Array:
     text, separator = texts.decode(data), layout.separator
     line = pl.col("text")
     if "#" in text:
-        line = line.str.replace(r'^[ \t"]*#.*', "")
+        comment = r'^[ \t"]*#.*' + r"|\s#.*" * (layout.width == 3)  # among other columns, `#7` may be a name
+        line = pl.when(line.str.contains(texts.SPREADSHEET_ERROR)).then(line).otherwise(line.str.replace(comment, ""))
     if '"' in text:  # a quoted field that holds the separator is no number
         line = line.str.replace_all(rf'"([^"{re.escape(separator)}]*)"|("[^"]*")', "${1}")
-    if "#" in text and layout.width == 3:
-        line = line.str.replace(r"\s#.*", "")
     if separator == " ":
         line = line.str.strip_chars().str.replace_all(r"\s\s+|\t", " ")
     fields, axes = pl.col("fields"), pl.col("x", "y", "z")
