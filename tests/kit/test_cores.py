@@ -1,6 +1,9 @@
+import gc
 import threading
 import time
+import weakref
 
+import numpy as np
 import pytest
 
 from gridtally.kit import cores
@@ -42,3 +45,14 @@ def test_a_fault_stops_the_work_and_reaches_the_caller():
     with cores.limit(2), pytest.raises(ZeroDivisionError):
         cores.each(work, range(10_000))
     assert len(begun) < 10_000
+
+
+@pytest.mark.parametrize("threads", [1, 3])
+def test_results_are_freed_without_the_garbage_collector(threads):
+    gc.disable()
+    try:
+        with cores.limit(threads):
+            references = [weakref.ref(result) for result in cores.each(np.ones, range(20))]
+        assert [reference() for reference in references] == [None] * 20
+    finally:
+        gc.enable()

@@ -1,5 +1,6 @@
 """The work on one batch of inputs. It is the same on a local thread and on a Dask worker."""
 
+import gc
 import math
 import time
 from collections.abc import Sequence
@@ -69,6 +70,7 @@ def compute(order: Order, batch: list[Input]) -> list[Computed]:
         batch = [item for item, file in zip(batch, files, strict=True) if file.deferred and not file.error]
         if len(batch) == len(files):
             raise RunFailed(f"{order.pipeline.name}: its load stage deferred every input of a batch")
+    gc.collect(0)  # a rejection's traceback, or a cycle in a user's stage, can hold much memory in few objects
     return records
 
 

@@ -6,12 +6,13 @@ import threading
 from importlib import import_module
 
 USER_CODE = "stages_"  # how the names of the modules made from users' files start
+_SELDOM = 1_000_000
 
 
 def tune_process() -> None:
     """For gridtally's own processes, before any engine is imported."""
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # nothing here multiplies matrices
-    gc.set_threshold(1_000_000)  # importing the engines makes many objects and no garbage
+    gc.set_threshold(_SELDOM)  # importing the engines makes many objects and no garbage
 
 
 def import_engines() -> None:
@@ -20,3 +21,5 @@ def import_engines() -> None:
 
     threading.Thread(target=shared_database).start()
     import_module("gridtally.engine.batches")
+    if gc.get_threshold()[0] == _SELDOM:
+        gc.freeze()  # so the collection after each batch has little to look at

@@ -10,6 +10,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar, copy_context
+from functools import partial
 from typing import Any
 
 type Task = Callable[[], Any]
@@ -144,15 +145,15 @@ def each[Item, Result](function: Callable[[Item], Result], items: Iterable[Item]
     numbered, drawing = enumerate(items), threading.Lock()
     results: dict[int, Result] = {}
 
-    def work() -> None:
+    def work(itself: Callable[[Any], None]) -> None:  # by its name it would form a cycle, which keeps results alive
         while crew.goes_on():
             with drawing:
                 drawn = next(numbered, None)
             if drawn is None:
                 return
-            crew.offer(work)
+            crew.offer(partial(itself, itself))
             results[drawn[0]] = function(drawn[1])
 
     with Crew() as crew:
-        work()
+        work(work)
     return [results[number] for number in range(len(results))]
