@@ -21,7 +21,7 @@ class Cluster:
         self._stack, self._folder = stack, stack.enter_context(tempfile.TemporaryDirectory())
         self.workers = []
         file = Path(self._folder, "scheduler.json")
-        self._start("scheduler", "--port", "0", "--scheduler-file", file)
+        self.scheduler = self._start("scheduler", "--port", "0", "--scheduler-file", file)
         wait_until(lambda: file.exists() and file.read_text().rstrip().endswith("}"))
         self.address = json.loads(file.read_text())["address"]
 

@@ -87,6 +87,15 @@ def test_an_unfit_worker_is_named(desk, local, running, target, stand_in, cause)
     assert desk.digests() == local
 
 
+def test_a_scheduler_that_dies_ends_the_run(desk, local):
+    Path("hold").touch()
+    with cluster(1) as doomed, desk.spawn("run", "job.yaml", "--force", "--scheduler", doomed.address) as process:
+        wait_until(pids_waiting)
+        doomed.scheduler.kill()
+        assert "gridtally: the cluster failed" in process.communicate(timeout=60)[1]
+    assert desk.digests() == local
+
+
 def test_an_unreachable_scheduler_is_named(desk, local, monkeypatch):
     monkeypatch.setattr("gridtally.engine.cluster.CONNECT_SECONDS", 1)
     with socket.socket() as deaf:

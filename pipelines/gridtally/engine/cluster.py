@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from importlib import metadata
 from pathlib import Path
+from queue import Empty, SimpleQueue
 from typing import Any
 
 import distributed
@@ -53,33 +54,35 @@ class Cluster:
         done: Callable[[Batch], None],
     ) -> list[Result]:
         results: dict[int, Result] = {}
+        finished: SimpleQueue[tuple[int, Any]] = SimpleQueue()
         with self._asking():
             # As a task, the order is sent once, and the scheduler can give it out again if its worker is lost.
             order = self._client.submit(bytes, pickle.dumps((function, shared)), pure=False)
 
-            def submit(number: int) -> Any:
+            def submit(number: int) -> None:
                 arguments = (order, worker.packed(batches[number]), worker.installed(), self._scratch)
-                return self._client.submit(worker.work, *arguments, pure=False, priority=-number)
+                future = self._client.submit(worker.work, *arguments, pure=False, priority=-number)
+                future.add_done_callback(lambda future: finished.put((number, future)))
 
-            waiting = {submit(number): number for number in range(len(batches))}
-            while waiting:
-                for future in self._finished(list(waiting)):
-                    number = waiting.pop(future)
-                    result = pickle.loads(future.result())
-                    if isinstance(result, worker.Unseen):
-                        batches[number] = _without_unreadable(batches[number], result)
-                        waiting[submit(number)] = number
-                    else:
-                        results[number] = result
-                        done(batches[number])
+            for number in range(len(batches)):
+                submit(number)
+            while len(results) < len(batches):
+                number, future = self._next(finished)
+                result = pickle.loads(future.result())
+                if isinstance(result, worker.Unseen):
+                    batches[number] = _without_unreadable(batches[number], result)
+                    submit(number)
+                else:
+                    results[number] = result
+                    done(batches[number])
         return [results[number] for number in range(len(batches))]
 
-    def _finished(self, futures: list[Any]) -> list[Any]:
+    def _next(self, finished: SimpleQueue[tuple[int, Any]]) -> tuple[int, Any]:
         manned = time.monotonic()
         while True:
             try:
-                return list(distributed.wait(futures, timeout=2, return_when="FIRST_COMPLETED").done)
-            except TimeoutError:
+                return finished.get(timeout=2)
+            except Empty:
                 if self._client.nthreads():
                     manned = time.monotonic()
                 elif time.monotonic() > manned + WORKER_SECONDS:
