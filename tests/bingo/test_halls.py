@@ -40,6 +40,7 @@ DECKS = {
     "title and empty rows": f"Friday's deck{',' * 25}\n{',' * 25}\n{DECK}{',' * 25}\n\n",
     "columns in another order": table(row[::-1] for row in [HEADER, *ROWS]),
     "another column": table([[*HEADER, "colour"], *([*row, "blue"] for row in ROWS)]),
+    "comments": DECK.replace("000002", "# printed in May, June\n000002"),
     "no header": table(ROWS),
     "plain header": table([["card", *(f"cell{place}" for place in range(25))], *ROWS]),
     "zero for free": DECK.replace("FREE", "0"),
@@ -81,6 +82,9 @@ BAD_DECKS = {
     "card 000001 has `FRE`": DECK.replace("FREE", "FRE"),
     "line 3: card 000002 has 25 fields": table([HEADER, ROWS[0], ROWS[1][:-1]]),
     "2 columns B1": DECK.replace("I1", "B1"),
+    "line 3: has a card that starts with `#`": DECK.replace("000002", "# 000002"),
+    "is not UTF-8": DECK.replace("000002", "é").encode("cp1252"),
+    "as plain numbers": table([[ROWS[0][0], *map("".join, zip("BINGO" * 5, ROWS[0][1:], strict=True))]] * 2),
     "holds no card": table([HEADER]),
 }
 
@@ -112,7 +116,7 @@ def test_every_form_gives_the_same_games(desk):
         "letters": "B1,i-20,O 75\nG46",
         "spaces": "B1 I20 O75\r\n\r\nG46\r\n",
         "spreadsheet": "\ufeffFriday 7 May;;;\nball1;ball2;ball3;ball4\n1;20;75;\n46;;;\n;;;\n",
-        "comments": "# early session\n1, 20, 75 # stopped\n46\n",
+        "comments": "# early session\n1, 20, 75 # stopped\n46\t# too\n",
     }
     assert not play(desk, games=forms).rejected
     found = desk.rows("select input[4:], list((game, turn, number) order by game, turn) from bingo.draws group by 1")

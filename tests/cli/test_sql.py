@@ -32,6 +32,12 @@ def test_json_is_always_valid(desk):
     assert json.loads(desk.call("sql", "from surface.pockets", "--format", "json").out) == []
     printed = desk.call("sql", "select 1 / 0 as a, first_score from bingo.results", "--format", "json").out
     assert json.loads(printed) == [{"a": None, "first_score": 90}]
+    nested = desk.call("sql", "select {'b': [[1 / 0, 2]], 'c': map {'d': 0 / 0}} as a", "--format", "json").out
+    assert json.loads(nested) == [{"a": {"b": [[None, 2]], "c": {"d": None}}}]
+
+
+def test_an_unknown_file_type_is_refused(desk):
+    assert "cannot write .xlsx" in desk.call("sql", "select 1", "--output", "a.xlsx", status=2).err
 
 
 @pytest.mark.parametrize(

@@ -80,8 +80,9 @@ def test_a_new_reader_redoes_only_its_own_inputs(ran, monkeypatch):
     assert reasons() == {"its reader's version changed": 1}
 
 
-def test_a_lost_part_is_computed_again(desk, ran):
-    next(Path("out/parts").glob("*/results.parquet")).unlink()
+@pytest.mark.parametrize("harm", [Path.unlink, lambda path: path.write_bytes(path.read_bytes()[::-1])])
+def test_a_lost_or_altered_part_is_computed_again(desk, ran, harm):
+    harm(next(Path("out/parts").glob("*/results.parquet")))
     assert list(reasons()) == ["its stored tables are damaged"]
     desk.call("verify")
 

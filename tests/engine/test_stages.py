@@ -111,6 +111,44 @@ def test_a_lookup_guesses_no_date_and_names_a_ragged_line(desk):
     assert "s.csv, line 4: has 3 fields" in desk.call("run", "job.yaml", status=2).err
 
 
+@pytest.mark.parametrize(
+    ("text", "rows"),
+    [
+        ("a,b\n01/02/2024 10:00:00,1-2-3\n", [("01/02/2024 10:00:00", "1-2-3")]),
+        (",site\n0,north\n1,\n2,east\n", [(0, "north"), (1, None), (2, "east")]),
+        ("a\tb\n1,234\t1,234\n900\t2,5\n", [("1,234", 1.234), ("900", 2.5)]),
+        ("id\n12345678901234567891\n", [("12345678901234567891",)]),
+        ("Samples,2027,\na,b,c\n1,2e3,x y\n", [(1, 2000.0, "x y")]),
+        ("a,b\n", []),
+    ],
+)
+def test_a_lookup_changes_no_value_and_loses_no_row(desk, text, rows):
+    desk.write({"s.csv": text})
+    desk.job("{s: {table: s.csv}}")
+    gridtally.run("job.yaml")
+    assert desk.rows("from mine.s") == rows
+
+
+@pytest.mark.parametrize(("data", "cause"), [(b'a,b\n1,"5 inch\n2,x\n', "never closed"), (b"a\nM\xfcnchen", "UTF-8")])
+def test_a_lookup_that_cannot_be_read_whole_is_refused(desk, data, cause):
+    desk.write({"s.csv": data})
+    desk.job("{s: {table: s.csv}}")
+    assert cause in desk.call("run", "job.yaml", status=2).err
+
+
+@pytest.mark.parametrize("source", ["'k.csv'", "read_csv('*.csv')"])
+@pytest.mark.parametrize("keys", ["scope: input", "view: true"])
+def test_a_query_that_outlasts_the_run_reads_files_only_through_a_lookup(desk, source, keys):
+    desk.write({"k.csv": "k\n1\n", "q.sql": f"select input, k from results, {source}", "k.sql": f"from {source}"})
+    desk.job(f"{{q: {{sql: q.sql, needs: [results], {keys}}}}}")
+    assert "cannot read files" in desk.call("run", "job.yaml", status=1).err
+    desk.job(f"{{k: {{sql: k.sql}}, q: {{sql: q.sql, needs: [results, k], {keys}}}}}")
+    for value in (2, 3):
+        desk.write({"k.csv": f"k\n{value}\n", "q.sql": "select input, k.k from results, k"})
+        gridtally.run("job.yaml")
+        assert desk.rows("select k from mine.q") == [(value,)] * 2
+
+
 def test_batches_never_share_a_frame_object(desk):
     code = "def s(results, settings):\n    settings.drop_in_place('unit')\n    return results"
     desk.write({"s.py": code})

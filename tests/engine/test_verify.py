@@ -69,6 +69,35 @@ def test_row_order_and_the_last_bits_of_floats_raise_no_alarm(desk, rng):
     assert gridtally.verify(threads=3).findings == []
 
 
+@pytest.mark.parametrize(
+    ("value", "reproduces"),
+    [("volume * (1 + random())", False), ("volume * random() * 1e-15", True)],
+    ids=["a small value by chance", "what a sum that cancels leaves"],
+)
+def test_small_floats_are_judged_by_the_scale_of_their_sources(desk, value, reproduces):
+    desk.write({"in/a": made_up.list_text(made_up.hollow_cube(4)), "q.sql": f"select {value} as v from pockets"})
+    desk.job("{q: {sql: q.sql, needs: [pockets]}}")
+    gridtally.run("job.yaml", params={"spacing": 2.5e-6})
+    assert gridtally.verify().reproduced == reproduces
+
+
+def test_changed_code_must_give_even_the_smallest_values_again(desk):
+    desk.write({"in/a": PAIR, "q.sql": "select voxels * 1e-18 as v from results"})
+    desk.job("{q: {sql: q.sql, needs: [results]}}")
+    gridtally.run("job.yaml")
+    desk.write({"q.sql": "select voxels * 1e-15 as v from results"})
+    assert not gridtally.verify().reproduced
+
+
+def test_a_stage_may_count_the_reused_inputs(desk):
+    desk.write({"in/a": PAIR, "q.sql": "from inputs"})
+    desk.job("{q: {sql: q.sql, needs: [inputs]}}")
+    gridtally.run("job.yaml")
+    desk.write({"in/b": PAIR})
+    gridtally.run("job.yaml")
+    assert gridtally.verify().findings == []
+
+
 def test_a_project_that_moved_with_its_store_still_verifies(desk):
     desk.write({"here/in/a": GAME, "here/job.yaml": "{out: out, pipelines: {mine: {extends: bingo, inputs: [in]}}}"})
     gridtally.run("here/job.yaml")

@@ -118,6 +118,25 @@ def test_a_folder_of_slices_is_stacked_in_natural_order(desk, rng):
     assert gridtally.run("surface", ["in/core"], params={"stack": True}).pipelines["surface"].reasons == {"changed": 1}
 
 
+@pytest.mark.parametrize(
+    ("names", "cause"),
+    [
+        (["s00", "s02", "s03"], "s02.tif follows s00.tif"),
+        (["rec0", "rec1", "rec_spr"], "rec_spr.tif is not named like"),
+        (["z-1", "z0", "z1"], "z-1.tif is not named like"),
+        (["z0.25", "z0.5", "z1.0"], "not evenly numbered"),
+        (["core7_z5_t1203", "core7_z10_t1207", "core7_z15_t1208"], None),
+        (["only1"], None),
+    ],
+)
+def test_slices_must_form_one_series(desk, solid, names, cause):
+    desk.write({"in/core/log": "", "in/good.npy": solid})
+    for name in names:
+        tiff(f"core/{name}.tif", solid[0])
+    rejected = gridtally.run("surface", ["in/*"], params={"stack": True}).rejected
+    assert cause in rejected["in/core"] if cause else not rejected
+
+
 def npy_header(shape):
     np.lib.format.write_array_header_1_0(data := io.BytesIO(), {"descr": "|u1", "fortran_order": False, "shape": shape})
     return data.getvalue()

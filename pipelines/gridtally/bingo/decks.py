@@ -28,6 +28,7 @@ def read(path: Path, shape: Shape | None, letters: str | None) -> Deck:
     content = text.decode(path.read_bytes())
     is_json = path.suffix.lower() == ".json"
     serials, words, shape = _from_json(content, shape) if is_json else _from_csv(content, shape, letters)
+    text.require_legible(serials.str.join().item())
     numbers = _numbers(words)
     if numbers.min() < 0:
         place = int((numbers < 0).argmax())
@@ -82,7 +83,7 @@ def _from_csv(content: str, shape: Shape | None, letters: str | None) -> Fields:
         raise BadInput("holds no card")
     separator = text.common_separator(lines["line"].head(20))
     above, header = _heading([text.fields_of(one, separator) for one in lines["line"].head(20)])
-    lines = lines[above:].filter(~line.str.contains(r'^[ "]*# '))
+    lines = _without_comments(lines[above:], separator)
     if not lines.height:
         raise BadInput("holds no card")
     fields = text.split_fields(lines["line"], separator)
@@ -103,6 +104,20 @@ def _from_csv(content: str, shape: Shape | None, letters: str | None) -> Fields:
         raise BadInput(f"{card}has {counts[at]} fields, but must have {width}", lines["number"][at])
     places = (offsets(counts)[:-1, None] + cell_columns).ravel().astype(np.uint32)
     return serials, fields.explode().gather(places), shape
+
+
+def _without_comments(lines: pl.DataFrame, separator: str) -> pl.DataFrame:
+    """A line that starts with `#` is a comment, unless it has a card's fields: serials may be written as `#7`."""
+    has_hash = pl.col("line").str.contains(r'^[ "]*#')
+    if not lines.select(has_hash.any()).item():
+        return lines
+    separators = pl.col("line").str.count_matches(separator, literal=True)
+    cards = lines.filter(~has_hash | (2 * separators > separators.max()))
+    if 0 < (marked := cards.filter(has_hash)).height < cards.height:
+        raise BadInput(
+            "has a card that starts with `#`, unlike others; remove the card or its `#`", marked["number"][0]
+        )
+    return cards
 
 
 def _heading(rows: list[list[str]]) -> tuple[int, list[str]]:
@@ -159,6 +174,8 @@ def _headed_columns(
     counts = Counter(named.values())
     if len(order) != shape.columns:
         raise BadInput(f"its header names the columns {order}, but a card has {shape.columns} columns")
+    if all(row > shape.rows for letter, row in counts if letter == order[-1]) and order[-1] in seen:
+        raise BadInput("has cells such as `O61`; write a card's cells as plain numbers")
     if wrong := [cell for cell in (*wanted, *counts) if counts[cell] != (cell in wanted)]:
         cell = wrong[0]
         raise BadInput(f"its header has {counts[cell]} columns {cell[0]}{cell[1]}, but must have {int(cell in wanted)}")

@@ -43,6 +43,8 @@ def execute(options: argparse.Namespace) -> int:
         Store.existing(options.out).refuse_inside(options.output)
         if options.query is None or not options.output.parent.is_dir() or options.output.is_dir():
             raise UsageError("--output needs a query, and the name of a file in a folder that exists")
+        if form == "table" and not options.format and suffix not in ("", "txt"):
+            raise UsageError(f"cannot write .{suffix}; name a .csv, .json, .parquet or .txt file, or give --format")
     elif form == "parquet" and sys.stdout.isatty():
         raise UsageError("Parquet is not for a terminal; name a file with --output")
     connection = connect(options.out, options.run)

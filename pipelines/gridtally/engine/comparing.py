@@ -3,7 +3,7 @@
 import difflib
 import json
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -59,6 +59,18 @@ class Comparison:
             ]
             inputs = _beyond_tolerance(*sides, noise=noise)
         return Difference(sorted(found for found in inputs if found)) if inputs else None
+
+    def noise(self, sources: Iterable[str]) -> float:
+        """How far from zero a sum of these tables' floats may be when it cancels, and so has no digits to compare.
+
+        It follows the column with the smallest values, so that volumes in cubic metres are compared too.
+        """
+        scales = [1.0]
+        for table in sources:
+            kinds = self.new["tables"][table]["columns"]
+            if floats := [f"max(abs({name(column)}))" for column, kind in kinds.items() if kind.startswith("Float")]:
+                scales += self.connection.sql(f"select {', '.join(floats)} from new.{name(table)}").fetchall()[0]
+        return TOLERANCE[pl.Float64()] * min(filter(None, scales))
 
     def rows_only_in(self, side: str, table: str, inputs: Sequence[str]) -> str:
         """A query for the rows of these inputs that the other side lacks."""

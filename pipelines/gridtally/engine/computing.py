@@ -14,7 +14,7 @@ from gridtally.engine.model import Pipeline
 from gridtally.engine.workspace import Frames, Workspace, query_of
 from gridtally.errors import RunFailed, located
 from gridtally.store import binding, digests, manifest, parts
-from gridtally.store.database import new_connection
+from gridtally.store.database import new_connection, without_files
 from gridtally.store.folder import Store
 from gridtally.store.manifest import INDEX
 
@@ -157,11 +157,12 @@ class Computation:
             return {}
         tables = [INDEX, *(table for stage in pipeline.during("input") for table in stage.tables)]
         stored = {table: binding.query(self.store, record, table) for table in tables}
-        with new_connection(self.means.threads) as database:
+        with new_connection(self.means.threads) as database, new_connection(1) as for_views:
+            without_files(for_views, self.store.parts)  # a view of another file would change after it is published
             workspace = Workspace(pipeline, self.prepared.lookups, stored=stored, database=database)
             for stage in pipeline.stages:
                 if stage.view:
-                    workspace.check_view(stage)
+                    workspace.check_view(stage, for_views)
                     if stage.digest:
                         note(stage.name, workspace.whole_view(stage), digest=True)
                 elif stage.phase == "all":

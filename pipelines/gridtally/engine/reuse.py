@@ -18,6 +18,7 @@ from gridtally.engine.discovery import Input
 from gridtally.engine.model import Pipeline
 from gridtally.engine.workspace import Frames
 from gridtally.errors import UsageError
+from gridtally.kit import cores
 from gridtally.store import digests, manifest, parts
 from gridtally.store.folder import Store
 
@@ -110,13 +111,13 @@ def decide(
         reason = "forced" if force else f"{', '.join(causes)} changed"
         return Reuse(inputs, Counter({reason: len(inputs)}), dropped=dropped)
 
-    present = {part["name"] for part in last["parts"] if parts.is_present(store, part)}
+    damaged = set(cores.each(lambda part: part["name"] if any(parts.damage(store, part)) else None, last["parts"]))
     current = {text: readers_text(tuple(reader_versions([text]))) for text in index["readers"].unique()}
     reasons, recorded = {}, {}
     for name, sha256, part, readers in index.select("input", "sha256", "part", "readers").iter_rows():
         if part is None:
             reasons[name] = "rejected last time"
-        elif part not in present:
+        elif part in damaged:
             reasons[name] = "its stored tables are damaged"
         elif readers != current[readers]:
             reasons[name] = "its reader's version changed"

@@ -22,8 +22,6 @@ from gridtally.errors import ClusterFailed, GridtallyError, RunFailed, UsageErro
 from gridtally.store import disk, manifest, parts
 from gridtally.store.folder import Store
 
-NOISE = 1e-9  # a sum that cancels leaves no digits for a relative tolerance to hold on to
-
 
 @dataclass
 class Verification:
@@ -86,6 +84,11 @@ class _Check:
             computation = Computation(Prepared.of(pipeline, inputs), scratch, "part", executor, means)
             computed = computation.run_batches(inputs, executor.batches_at_least + 1)
             changed_inputs = self._changed_inputs(index, index_of(computed))
+            was_reused = pl.col("input").is_in(index.filter(status="reused")["input"].implode())
+            for record in computed:  # a stage may read `inputs.status`, which no computation decides
+                record.index = record.index.with_columns(
+                    status=pl.when(was_reused, status="computed").then(pl.lit("reused")).otherwise("status")
+                )
             new, _ = computation.finish(self.old["run"], computed, reuse.Reuse([], Counter()), None)
         except ClusterFailed:
             raise
@@ -161,8 +164,12 @@ class _Check:
             if stage is None:
                 self._find(f"the table `{table}` is no longer computed")
                 return
-            if difference := comparison.difference(table, noise=NOISE):
-                upstream = {one.name for one in pipeline.upstream([stage])}
+            upstream = {one.name for one in pipeline.upstream([stage])}
+            difference = comparison.difference(table)
+            if difference and not upstream & {*code, *(key.partition(":")[0] for key in files)}:
+                sources = [key for one in upstream - {stage.name} if not stages[one].view for key in stages[one].tables]
+                difference = comparison.difference(table, noise=comparison.noise(sources))
+            if difference:
                 causes = {
                     "changed or missing inputs": bool(changed_inputs)
                     and (not described["per_input"] or changed_inputs >= set(difference.inputs)),

@@ -8,6 +8,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+import duckdb
 import polars as pl
 from polars.io.plugins import register_io_source
 
@@ -17,7 +18,7 @@ from gridtally.engine.model import Pipeline, Stage
 from gridtally.errors import GridtallyError, RunFailed, replacing
 from gridtally.kit.files import InputFile
 from gridtally.store.binding import NARROW_INTEGERS
-from gridtally.store.database import Connection, literal, name, shared_database, subquery
+from gridtally.store.database import Connection, fileless_database, literal, name, shared_database, subquery
 
 type Frames = dict[str, pl.DataFrame]
 
@@ -79,14 +80,14 @@ class Workspace:
                 raise RunFailed(f"{self._pipeline.name}: `{table}` is expected to be empty, but has rows:\n{rows}")
         return frames
 
-    def check_view(self, stage: Stage) -> None:
-        with self.blaming(stage), self._cursor([stage.name]) as cursor:
+    def check_view(self, stage: Stage, database: Connection) -> None:
+        with self.blaming(stage), self._cursor([stage.name], database=database) as cursor:
             if "input" not in cursor.table(name(stage.name)).columns and stage.phase == "input":
                 raise TypeError("with `scope: input`, it must give an `input` column")
 
     def whole_view(self, stage: Stage) -> pl.DataFrame:
         with self.blaming(stage), self._cursor([stage.name]) as cursor:
-            return _storable(pl.DataFrame(cursor.table(name(stage.name))))
+            return _storable(_fetched(cursor.table(name(stage.name))))
 
     def named(self, table: str) -> pl.DataFrame:
         """A frame as it is stored: with its inputs' names."""
@@ -109,6 +110,10 @@ class Workspace:
             cause = explain(error, stage.code)
             if "Catalog Error: Table with name" in cause:
                 cause = f"{cause.splitlines()[0]} A query can read only the tables in its `needs`."
+            if isinstance(error, duckdb.PermissionException):
+                cause = (
+                    "a view or a per-input query cannot read files; read them in a stage of their own, and need that"
+                )
             if stage.built_in:
                 cause += replacing(one.name for one in self._pipeline.upstream([stage]) if not one.built_in)
             raise RunFailed(f"{self._pipeline.name}: stage `{stage.name}` failed: {cause}") from error
@@ -122,10 +127,11 @@ class Workspace:
             needs = {need: self._frame(need, packed=stage.packed) for need in stage.needs}
             result = stage.code.load()(*([] if files is None else [files]), **needs, **stage.params)
             return result if stage.several else {stage.name: result}
-        with self._cursor(stage.needs, packed=stage.packed) as cursor:
-            if stage.kind == "table":
-                return {stage.name: lookups.read(next(iter(stage.files.values())), cursor)}
-            return {stage.name: pl.DataFrame(cursor.sql(query_of(stage)))}
+        if stage.kind == "table":
+            return {stage.name: lookups.read(next(iter(stage.files.values())))}
+        database = fileless_database() if stage.phase == "input" and not stage.built_in else None
+        with self._cursor(stage.needs, packed=stage.packed, database=database) as cursor:
+            return {stage.name: _fetched(cursor.sql(query_of(stage)))}
 
     def _checked(self, stage: Stage, table: str, results: Any) -> pl.DataFrame:
         frame = results.get(table) if isinstance(results, dict) else None
@@ -170,9 +176,11 @@ class Workspace:
         return scan.collect() if packed else scan
 
     @contextmanager
-    def _cursor(self, needs: Sequence[str], *, packed: bool = False) -> Iterator[Connection]:
+    def _cursor(
+        self, needs: Sequence[str], *, packed: bool = False, database: Connection | None = None
+    ) -> Iterator[Connection]:
         """A connection that shows just these tables, and what they are views of."""
-        with (self._database or shared_database()).cursor() as cursor:
+        with (database or self._database or shared_database()).cursor() as cursor:
             cursor.execute(f"set file_search_path = {literal(self._pipeline.request['job_folder'])}")
             tables = list(needs)
             for table in tables:
@@ -194,6 +202,13 @@ class _Stream:
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
         return self._frame.__arrow_c_stream__(requested_schema)
+
+
+def _fetched(relation: duckdb.DuckDBPyRelation) -> pl.DataFrame:
+    for column, kind in zip(relation.columns, relation.types, strict=True):
+        if kind.id == "interval":
+            raise TypeError(f"the column `{column}` holds intervals, which cannot be stored; use epoch({column})")
+    return pl.DataFrame(relation)
 
 
 def _with_input(frame: pl.DataFrame, column: pl.Series) -> pl.DataFrame:

@@ -24,6 +24,12 @@ def decode(data: bytes) -> str:
     return data.decode("utf-8-sig", errors="replace")
 
 
+def require_legible(kept: str, line: int | None = None) -> None:
+    """Bytes that are not UTF-8 do no harm in a title or a comment, but must not end up in a table."""
+    if "\ufffd" in kept:
+        raise BadInput("is not UTF-8 text; save it as CSV UTF-8", line)
+
+
 def lines_of(text: str) -> list[str]:
     return _LINE_END.split(text) if "\r" in text else text.split("\n")
 
@@ -34,7 +40,7 @@ def numbered_lines(text: str) -> Iterator[tuple[int, str]]:
         if not has_comment(line):
             yield number, line
         elif not is_comment(line):
-            yield number, line.partition(" #")[0]
+            yield number, re.split(r"[\s,;]#", line)[0]
 
 
 def has_comment(line: str) -> bool:

@@ -28,6 +28,12 @@ def new_connection(threads: int | None = None) -> Connection:
     return duckdb.connect(config=config | ({"threads": threads} if threads else {}))
 
 
+def without_files(connection: Connection, *folders: Path) -> Connection:
+    """Keeps the connection's database from every file outside these folders, for good."""
+    connection.execute(f"set allowed_directories = {literal([str(folder) for folder in folders])}")
+    return connection.execute("set enable_external_access = false")
+
+
 def shared_database() -> Connection:
     """The process's database for small jobs, used through cursors. A query runs on the thread that asks."""
     with _connecting:
@@ -37,6 +43,12 @@ def shared_database() -> Connection:
 @cache
 def _shared_database() -> Connection:
     return new_connection(threads=1)
+
+
+@cache
+def fileless_database() -> Connection:
+    """Like the shared one, for queries whose rows are reused, and so must follow from their needs alone."""
+    return without_files(new_connection(threads=1))
 
 
 def name(identifier: str) -> str:

@@ -2,7 +2,6 @@
 
 import hashlib
 import io
-import os
 from collections.abc import Collection, Iterator
 
 import polars as pl
@@ -49,15 +48,6 @@ def read_table(store: Store, part: Part, table: str) -> pl.DataFrame | None:
     except FileNotFoundError:
         return None
     return pl.read_parquet(data) if hashlib.sha256(data).hexdigest() == part["files"][table]["sha256"] else None
-
-
-def is_present(store: Store, part: Part) -> bool:
-    """Whether the part's files all exist at their full size. Only `damage` reads them."""
-    folder = f"{store.parts}/{part['name']}"
-    try:
-        return all(os.stat(f"{folder}/{name}.parquet").st_size == file["bytes"] for name, file in part["files"].items())
-    except FileNotFoundError:
-        return False
 
 
 def damage(store: Store, part: Part) -> Iterator[tuple[str, str]]:

@@ -3,6 +3,7 @@
 import logging
 import math
 import re
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -75,6 +76,7 @@ def slices(folder: InputFile) -> Iterator[Volume]:
     files = sorted((file for file in folder.members() if file.name.lower().endswith((".tif", ".tiff"))), key=_natural)
     if not files:
         raise BadInput(f"holds no TIFF slices; if its subfolders do, name them, as in `{folder.name}/*`")
+    _require_one_series([file.name for file in files])
 
     @contextmanager
     def page_of(file: InputFile) -> Iterator[Any]:
@@ -166,6 +168,23 @@ def _names_other_files(xml: str) -> bool:
     root = ElementTree.fromstring(xml)
     named = {found.text for found in root.findall(".//{*}TiffData/{*}UUID")}
     return root.find("{*}BinaryOnly") is not None or bool(named - {root.get("UUID")})
+
+
+def _require_one_series(names: list[str]) -> None:
+    """A stray preview or a missing slice would silently open or close pockets, so the names must count evenly."""
+    pieces = [re.split(r"(\d+)", name.lower().rpartition(".")[0]) for name in names]
+    if all(len(some) == 1 for some in pieces):
+        return
+    forms = [tuple(some[::2]) for some in pieces]
+    ((usual, _),) = Counter(forms).most_common(1)
+    if strays := [name for name, form in zip(names, forms, strict=True) if form != usual]:
+        like = names[forms.index(usual)]
+        raise BadInput(f"{strays[0]} is not named like the slice {like}; rename it, or move it out of the folder")
+    numbers = zip(*(map(int, some[1::2]) for some in pieces), strict=True)
+    steps = np.diff(next((counter for counter in numbers if len(set(counter)) > 1), [0] * len(names)))
+    if len(uneven := np.flatnonzero((steps != steps.min(initial=2**62)) | (steps == 0))):
+        before, after = names[uneven[0] : uneven[0] + 2]
+        raise BadInput(f"its slices are not evenly numbered: {after} follows {before}, so one may be missing")
 
 
 def _natural(file: InputFile) -> tuple[list[str | int], str]:
