@@ -2,6 +2,7 @@
 
 import gc
 import os
+import signal
 import threading
 from importlib import import_module
 
@@ -21,5 +22,6 @@ def import_engines() -> None:
 
     threading.Thread(target=shared_database).start()
     import_module("gridtally.engine.batches")
+    signal.siginterrupt(signal.SIGINT, True)  # Python's default, which polars undoes: Ctrl-C would not end a wait
     if gc.get_threshold()[0] == _SELDOM:
         gc.freeze()  # so the collection after each batch has little to look at
