@@ -58,15 +58,16 @@ def surface(path):
 
 def bingo(path):
     with open(path) as file:
-        draws, rest = np.fromstring(file.readline(), np.int32, sep=","), file.read()
+        first_line, _, rest = file.read().partition("\n")
+    draws = np.fromstring(first_line, np.int32, sep=",")
     side = len(rest[: rest.index("\n", 1)].split())
-    cells = np.fromstring(rest, np.int32, sep=" ").reshape(-1, side * side).T
+    cells = np.fromstring(rest, np.int32, sep=" ").reshape(-1, side * side)
     turns = np.zeros(len(draws), np.min_scalar_type(len(draws)))
     turns[draws] = np.arange(len(draws))
-    marks = turns.take(cells)
-    grids = marks.reshape(side, side, -1)
+    marks = turns[cells]
+    grids = marks.T.copy().reshape(side, side, -1)
     won = np.minimum(grids.max(0).min(0), grids.max(1).min(0))
-    scores = (cells * (marks > won)).sum(0) * draws.take(won)
+    scores = np.einsum("ij,ij->i", cells, marks > won[:, None]).astype(np.int64) * draws.take(won)
     return {
         "results": {"first_score": [scores[won.argmin()]], "last_score": [scores[won.argmax()]]},
         "wins": {"turn": won, "number": draws.take(won), "score": scores},
