@@ -25,30 +25,28 @@ class Cluster:
         wait_until(lambda: file.exists() and file.read_text().rstrip().endswith("}"))
         self.address = json.loads(file.read_text())["address"]
 
-    def add_workers(self, count, **environment):
+    def add_workers(self, count):
         for _ in range(count):
             flags = ["--nthreads", "1", "--no-nanny", "--local-directory", self._folder]
-            self.workers.append(self._start("worker", self.address, *flags, **environment))
+            self.workers.append(self._start("worker", self.address, *flags))
         with self.client() as client:
             wait_until(lambda: len(client.nthreads()) == sum(worker.poll() is None for worker in self.workers))
 
     def client(self):
         return distributed.Client(self.address, set_as_default=False)
 
-    def _start(self, *arguments, **environment):
+    def _start(self, *arguments):
         inherited = {key: value for key, value in os.environ.items() if key != "POLARS_MAX_THREADS"}
         quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-        process = subprocess.Popen(
-            [*_DASK, *arguments, *_LOOPBACK], cwd=self._folder, env=inherited | environment, **quiet
-        )
+        process = subprocess.Popen([*_DASK, *arguments, *_LOOPBACK], cwd=self._folder, env=inherited, **quiet)
         self._stack.enter_context(process)
         self._stack.callback(process.kill)
         return process
 
 
 @contextmanager
-def cluster(workers, **environment):
+def cluster(workers):
     with ExitStack() as stack:
         started = Cluster(stack)
-        started.add_workers(workers, **environment)
+        started.add_workers(workers)
         yield started

@@ -69,11 +69,9 @@ class Desk:
             else:
                 path.write_bytes(content.encode() if isinstance(content, str) else content)
 
-    def job(self, stages="{}", extends="surface", more=""):
+    def job(self, stages="{}", more=""):
         """Writes job.yaml, with one pipeline `mine` over the folder `in`."""
-        self.write(
-            {"job.yaml": f"pipelines:\n  mine: {{extends: {extends}, inputs: [in], stages: {stages}, {more}}}\n"}
-        )
+        self.write({"job.yaml": f"pipelines:\n  mine: {{extends: surface, inputs: [in], stages: {stages}, {more}}}\n"})
 
     def waiting_job(self):
         """A job whose per-input stage leaves its process id, and waits for as long as the file `hold` exists."""

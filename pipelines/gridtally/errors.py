@@ -37,6 +37,10 @@ class BadInput(ValueError):
         self.cause, self.line = cause, line
 
 
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
 def located(name: str, error: str) -> str:
     """`name: cause`, or `name, line 3: cause`."""
     return f"{name}{',' if error.startswith('line ') else ':'} {error}"

@@ -18,16 +18,14 @@ _CELLS_PER_ROW = 1 << 16
 type Row = tuple[int, int, int, bytes]
 
 
-def packed(cells: Array, first_board: int = 1) -> list[Row]:
+def packed(cells: Array) -> list[Row]:
     """Rows of `SCHEMA` for boards with their cells row by row, each number big-endian in as few bytes as all fit."""
     if cells.itemsize > 1:
         cells = cells.astype(np.min_scalar_type(cells.max()).newbyteorder(">"))
     count, size, step = len(cells), cells.itemsize, _CELLS_PER_ROW // cells.shape[1] or 1
     if count <= step:
-        return [(first_board, count, size, cells.tobytes())]
-    return [
-        (first_board + at, min(step, count - at), size, cells[at : at + step].tobytes()) for at in range(0, count, step)
-    ]
+        return [(1, count, size, cells.tobytes())]
+    return [(at + 1, min(step, count - at), size, cells[at : at + step].tobytes()) for at in range(0, count, step)]
 
 
 def unpacked(rows: pl.DataFrame, cells: int) -> Array:

@@ -30,10 +30,6 @@ def complain(text: str) -> None:
     print(printable(text), file=sys.stderr)
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
-
-
 def show(connection: Connection, query: str, *, rows: int = _UNBOUNDED) -> None:
     """Prints a query's result as a table, with all its columns."""
     connection.sql(query).show(max_rows=rows, max_width=_UNBOUNDED, max_col_width=_UNBOUNDED)

@@ -3,7 +3,8 @@
 import argparse
 
 from gridtally.cli.options import positive
-from gridtally.cli.printing import counted, querying, say
+from gridtally.cli.printing import querying, say
+from gridtally.errors import counted
 
 EXAMPLES = ("gridtally prune --keep 30",)
 

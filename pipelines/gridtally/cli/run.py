@@ -5,8 +5,8 @@ import shlex
 from typing import TYPE_CHECKING, Any
 
 from gridtally.cli.options import add_compute_flags, prepare_engines
-from gridtally.cli.printing import complain, counted, progress_bar, querying, say, show
-from gridtally.errors import UsageError, located
+from gridtally.cli.printing import complain, progress_bar, querying, say, show
+from gridtally.errors import UsageError, counted, located
 
 if TYPE_CHECKING:
     from gridtally.engine.running import Outcome, Run

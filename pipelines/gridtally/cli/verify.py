@@ -3,7 +3,8 @@
 import argparse
 
 from gridtally.cli.options import add_compute_flags, add_run_number, prepare_engines
-from gridtally.cli.printing import counted, progress_bar, say
+from gridtally.cli.printing import progress_bar, say
+from gridtally.errors import counted
 
 EXAMPLES = ("gridtally verify", "gridtally verify --out /data/nightly --run 3")
 

@@ -6,7 +6,6 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import pairwise
 from typing import NamedTuple
 
 import polars as pl
@@ -17,7 +16,7 @@ from gridtally.engine.reuse import readers_text
 from gridtally.engine.workspace import Frames, Workspace
 from gridtally.errors import RunFailed
 from gridtally.kit import cores
-from gridtally.kit.arrays import keep_freed_memory, offsets
+from gridtally.kit.arrays import bundles, keep_freed_memory
 from gridtally.kit.files import InputFile
 from gridtally.store import digests, parts
 from gridtally.store.folder import Store
@@ -50,14 +49,14 @@ def plan(inputs: Sequence[Input], at_least: int) -> list[list[Input]]:
     """Batches of about equal weight, in a multiple of `at_least` where there are enough inputs; the heaviest first."""
     if not inputs:
         return []
-    ends = offsets([item.size + _BYTES_PER_FILE for item in inputs])
-    total = int(ends[-1])
+    total = sum(map(_weight, inputs))
     count = at_least * math.ceil(total / (at_least * BATCH_BYTES))
     most = min(total // count + total // len(inputs), BATCH_BYTES) if len(inputs) > 2 * count else total // count
-    cuts = [0]
-    while cuts[-1] < len(inputs):
-        cuts.append(max(int(ends.searchsorted(ends[cuts[-1]] + most, "right")) - 1, cuts[-1] + 1))
-    return [list(inputs[slice(*span)]) for span in sorted(pairwise(cuts), key=lambda at: ends[at[0]] - ends[at[1]])]
+    return sorted(bundles(inputs, _weight, most), key=lambda batch: -sum(map(_weight, batch)))
+
+
+def _weight(item: Input) -> int:
+    return item.size + _BYTES_PER_FILE
 
 
 def compute(order: Order, batch: list[Input]) -> list[Computed]:

@@ -94,14 +94,15 @@ def serve(orders: str, answers: str) -> None:
     threading.Thread(target=listen, daemon=True).start()
     warming.tune_process()
     warming.import_engines()
-    from gridtally.engine.worker import run_batch
+    from gridtally.engine.worker import run_batch, unpacked
 
     with suppress(BrokenPipeError), os.fdopen(int(answers), "wb") as pipe:
         pipe.write(b"!")
         pipe.flush()
         while True:
+            order, batch = waiting.get()
             try:
-                result = run_batch(*waiting.get())
+                result = run_batch(order, unpacked(batch))
             except (GridtallyError, OSError, MemoryError) as fault:
                 result = fault
             sys.stdout.flush()

@@ -32,17 +32,18 @@ def work(order: bytes, batch: bytes, versions: dict[str, str], scratch: str) -> 
     if not os.path.isdir(scratch):
         raise ClusterFailed(f"{where} cannot see the store ({scratch}); it must be mounted at the same path there")
 
-    unreadable = (item.path for item in _unpacked(batch) if not item.fault and not os.access(item.path, os.R_OK))
+    inputs = unpacked(batch)
+    unreadable = (item.path for item in inputs if not item.fault and not os.access(item.path, os.R_OK))
     if path := next(unreadable, None):
         return pickle.dumps(Unseen(where, path))
-    return pickle.dumps(run_batch(order, batch))
+    return pickle.dumps(run_batch(order, inputs))
 
 
-def run_batch(order: bytes, batch: bytes) -> Any:
+def run_batch(order: bytes, batch: list[Input]) -> Any:
     """`order` is a function with its first argument, and `batch` its second."""
     function, shared = _unpickled(order)
     try:
-        return function(shared, _unpacked(batch))
+        return function(shared, batch)
     except GridtallyError as error:
         raise type(error)(str(error)) from None  # its cause may be of a class that only a user's stage knows
 
@@ -51,7 +52,7 @@ def packed(batch: list[Input]) -> bytes:
     return pickle.dumps(list(map(tuple, batch)))
 
 
-def _unpacked(batch: bytes) -> list[Input]:
+def unpacked(batch: bytes) -> list[Input]:
     from gridtally.engine.discovery import Input
 
     return list(map(Input._make, pickle.loads(batch)))

@@ -61,7 +61,8 @@ def common_separator(lines: Iterable[str]) -> str:
     """The separator that parts the most fields, so that neither a title nor one odd field decides."""
     fields: Counter[str] = Counter()
     for line in lines:
-        fields[separator_of(line)] += len(fields_of(line, separator_of(line)))
+        separator = separator_of(line)
+        fields[separator] += len(fields_of(line, separator))
     return max(fields, key=lambda separator: fields[separator], default=",")
 
 

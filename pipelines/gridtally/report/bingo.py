@@ -5,11 +5,15 @@ from operator import attrgetter
 from typing import Any, NamedTuple
 
 from gridtally.report import plots
-from gridtally.report.reader import Reader, Row, telling
+from gridtally.report.reader import Reader, Row
 
 MOST_PRIZES = 3
 MOST_CELLS = 900  # of a board that is drawn
 _MOST_BARS = 100
+_TELLING = {
+    "the quickest win": "results where first_winners > 0 order by first_turn",
+    "the largest tie": "results where first_winners > 1 order by first_winners desc",
+}
 
 
 class Cell(NamedTuple):
@@ -23,7 +27,7 @@ def section(reader: Reader, chosen: list[str] | None) -> dict[str, Any]:
         "min(first_turn) as least, quantile_disc(first_turn, 0.5) as median, max(first_turn) as most "
         "from results group by prize order by median, prize"
     )
-    pictured = _telling(reader) if chosen is None else {name: [] for name in chosen}
+    pictured = reader.telling(_TELLING) if chosen is None else {name: [] for name in chosen}
     (rules,) = reader.rows("from rules")
     return {
         "prizes": prizes,
@@ -35,18 +39,6 @@ def section(reader: Reader, chosen: list[str] | None) -> dict[str, Any]:
         "most_prizes": MOST_PRIZES,
         "most_cells": MOST_CELLS,
     }
-
-
-def _telling(reader: Reader) -> dict[str, list[str]]:
-    def first(order: str, where: str) -> str | None:
-        rows = reader.rows(f"select input from results where {where} order by {order}, input limit 1")
-        return rows[0].input if rows else None
-
-    candidates = {
-        "the quickest win": first("first_turn", "first_winners > 0"),
-        "the largest tie": first("first_winners desc", "first_winners > 1"),
-    }
-    return telling(candidates)
 
 
 def _histogram(reader: Reader, prize: Row) -> str:

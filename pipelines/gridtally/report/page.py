@@ -10,7 +10,7 @@ from typing import Any
 import duckdb
 import jinja2
 
-from gridtally.errors import UsageError
+from gridtally.errors import UsageError, counted
 from gridtally.report import bingo, stages, surface
 from gridtally.report.reader import Reader
 from gridtally.store import binding
@@ -91,7 +91,7 @@ def _environment() -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {"shown": _shown, "counted": lambda count, noun: f"{count:,} {noun}{'s' * (count != 1)}"}
+    environment.filters |= {"shown": _shown, "counted": counted}
     return environment
 
 

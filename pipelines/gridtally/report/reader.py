@@ -66,11 +66,10 @@ class Reader:
         request = self.pipeline["request"]
         return {os.path.realpath(os.path.join(request[key], input_name)) for key in ("job_folder", "call_folder")}
 
-
-def telling(candidates: dict[str, str | None]) -> dict[str, list[str]]:
-    """Turns the input that each reason picks into each input's reasons."""
-    reasons: dict[str, list[str]] = {}
-    for reason, input_name in candidates.items():
-        if input_name is not None:
-            reasons.setdefault(input_name, []).append(reason)
-    return reasons
+    def telling(self, rankings: dict[str, str]) -> dict[str, list[str]]:
+        """The input that comes first in each ranking (a table, a filter and an order), with all its reasons."""
+        reasons: dict[str, list[str]] = {}
+        for reason, ranking in rankings.items():
+            for row in self.rows(f"select input from {ranking}, input limit 1"):
+                reasons.setdefault(row.input, []).append(reason)
+        return reasons

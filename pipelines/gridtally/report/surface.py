@@ -5,11 +5,17 @@ from typing import Any
 import numpy as np
 
 from gridtally.report import plots
-from gridtally.report.reader import Reader, Row, telling
+from gridtally.report.reader import Reader, Row
 
 MOST_ACROSS = 1026  # cells in a slice's side: 1024, and the air around them
 _RESULTS = "input, voxels, total_faces, exterior_faces, pockets, pocket_voxels, porosity, closed_porosity"
 _PLANES = {"z": ("x", "y"), "y": ("x", "z"), "x": ("y", "z")}  # what runs across and down in each slice
+_TELLING = {
+    "the largest pocket": "pockets order by voxels desc",
+    "the highest closed porosity": "results where pockets > 0 order by closed_porosity desc",
+    "the most pockets": "results where pockets > 0 order by pockets desc",
+}
+_WITHOUT_POCKETS = {"the most voxels": "results order by voxels desc"}
 
 type Cell = dict[str, int]
 
@@ -17,10 +23,14 @@ type Cell = dict[str, int]
 def section(reader: Reader, chosen: list[str] | None) -> dict[str, Any]:
     (totals,) = reader.rows(
         "select sum(total_faces) as faces, sum(exterior_faces) as exterior, sum(pockets) as pockets, "
-        "count_if(pockets > 0) as with_pockets, count(*) as inputs, count(unit) > 0 as has_units from results"
+        "count_if(pockets > 0) as with_pockets, count(unit) > 0 as has_units from results"
     )
     sizes = reader.rows("select floor(log2(voxels))::int as power, count(*) as count from pockets group by 1")
-    pictured = _telling(reader) if chosen is None else {name: [] for name in chosen}
+    pictured = (
+        (reader.telling(_TELLING) or reader.telling(_WITHOUT_POCKETS))
+        if chosen is None
+        else {name: [] for name in chosen}
+    )
     return {
         "totals": totals,
         "results": reader.excerpt(
@@ -30,19 +40,6 @@ def section(reader: Reader, chosen: list[str] | None) -> dict[str, Any]:
         "pictures": [_picture(reader, name) | {"reasons": reasons} for name, reasons in pictured.items()],
         "legend": plots.CELLS,
     }
-
-
-def _telling(reader: Reader) -> dict[str, list[str]]:
-    def first(table: str, order: str, where: str = "true") -> str | None:
-        rows = reader.rows(f"select input from {table} where {where} order by {order} desc, input limit 1")
-        return rows[0].input if rows else None
-
-    candidates = {
-        "the largest pocket": first("pockets", "voxels"),
-        "the highest closed porosity": first("results", "closed_porosity", "pockets > 0"),
-        "the most pockets": first("results", "pockets", "pockets > 0"),
-    }
-    return telling(candidates) or telling({"the most voxels": first("results", "voxels")})
 
 
 def _picture(reader: Reader, name: str) -> dict[str, Any]:
@@ -59,7 +56,7 @@ def _picture(reader: Reader, name: str) -> dict[str, Any]:
     for normal, (across, down) in _PLANES.items():
         plane = {normal: point[normal]}
         slices[normal] = plots.slice_through(
-            cells_between(reader, name, first | plane, last | plane).squeeze("zyx".index(normal)),
+            _cells_between(reader, name, first | plane, last | plane).squeeze("zyx".index(normal)),
             (across, down),
             (first[across], first[down]),
             (point[across], point[down]),
@@ -76,7 +73,7 @@ def _point(reader: Reader, name: str, pocket: Row | None, middle: Cell) -> Cell:
     return dict(zip("xyz", found, strict=True)) if found else middle
 
 
-def cells_between(reader: Reader, name: str, first: Cell, last: Cell) -> np.ndarray[Any, np.dtype[np.uint8]]:
+def _cells_between(reader: Reader, name: str, first: Cell, last: Cell) -> np.ndarray[Any, np.dtype[np.uint8]]:
     """Each cell's place in `plots.CELLS`, with the axes (z, y, x)."""
     bounds = {f"{end}_{axis}": cell[axis] for end, cell in (("first", first), ("last", last)) for axis in "xyz"}
     found = reader.run_file("window.sql", input=name, **bounds).fetchnumpy()

@@ -8,7 +8,6 @@ from duckdb.sqltypes import DuckDBPyType
 from gridtally.store.database import Connection, literal, name
 
 _OPTIONS = {"csv": "format csv, header", "json": "format json, array true", "parquet": "format parquet"}
-FORMATS = tuple(_OPTIONS)
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
